@@ -1,0 +1,1 @@
+"""What a model is asked to predict, the recipes that learn it, and the model file."""

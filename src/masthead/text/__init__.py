@@ -1,0 +1,1 @@
+"""Normalising, markup and the hashing kernel."""
