@@ -1,0 +1,129 @@
+"""CSV and TSV. polars reads a regular file; any other is read record by record, so that nothing is lost."""
+
+import codecs
+import re
+
+import polars as pl
+
+from masthead import notes
+from masthead.archive.formats.grid import to_table
+from masthead.archive.formats.header import is_blank, tell_captions
+from masthead.archive.formats.layout import Layout, find_layout
+from masthead.archive.formats.records import line_number, quotes_are_regular, split_records
+from masthead.archive.spreadsheet_text import unguard
+from masthead.errors import MastheadError
+
+_HEAD_BYTES = 1 << 18
+
+
+def read_delimited(data: bytes, name: str) -> pl.DataFrame:
+    """The table in UTF-8 `data`, as strings. Raises UnicodeDecodeError for any other encoding."""
+    head = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
+    layout = find_layout(head)
+    if all(map(is_blank, layout.header)):
+        raise MastheadError(f"{name} is empty.")
+    cells = _read_regular(data[len(head[: layout.start].encode()) :], layout)
+    if cells is None:
+        cells = _read_irregular(data.decode(), layout, name)
+    tell_captions(layout.captions, name)
+    if layout.has_header:
+        cells = cells.slice(1)
+    else:
+        notes.tell(f"{name} has no header, so each line is read as a text.")
+    return unguard(to_table(layout.header, cells, name))
+
+
+def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
+    """The cells, header included, or None where polars would fail or silently change them."""
+    separator = layout.separator
+    if layout.padded or not quotes_are_regular(data, separator):
+        return None
+    try:
+        cells = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        return None
+    if [cell or "" for cell in cells.row(0)] != layout.header:  # line ends that polars does not know
+        return None
+    if cells.width == 1:
+        cells = cells.drop_nulls()  # blank lines; a quoted empty text is still "" here
+    elif _has_short_rows(cells, data, separator) or (b'"' in data and _may_hide_rows(cells, separator)):
+        return None
+    return cells.select(pl.when(pl.all().str.len_bytes() > 0).then(pl.all()))
+
+
+def _has_short_rows(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
+    """polars fills short rows with nulls, so they show only in the count of separators."""
+    if not cells[:, -1].has_nulls():
+        return False
+    in_cells = sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
+    filled_rows = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
+    separated_rows = (data.count(separator.encode()) - in_cells) / (cells.width - 1)
+    return separated_rows not in (cells.height, filled_rows)
+
+
+def _may_hide_rows(cells: pl.DataFrame, separator: str) -> bool:
+    return any(cells.select(pl.all().str.contains(_hidden_rows(separator, cells.width)).any()).row(0))
+
+
+def _hidden_rows(separator: str, width: int) -> str:
+    """A pattern for a cell that two stray quotes made out of several rows."""
+    if separator == "\t":
+        return r"\A[^\t\n]*(?:\t[^\n]*\n|\n[^\t\n]*\t)"
+    # Its second line is a whole row, whose separators have no space after them as punctuation would.
+    mark = f"\\x{ord(separator):02x}"
+    return rf"\A[^\n]*\n[^{mark}\n]*(?:{mark}(?:[^{mark}\n ][^{mark}\n]*)?){{{width - 1}}}\n"
+
+
+def _read_irregular(text: str, layout: Layout, name: str) -> pl.DataFrame:
+    width = len(layout.header)
+    rows, short = [], []
+    for start, cells in _records(text, layout, name):
+        if len(cells) != width:
+            if not all(map(is_blank, cells[width:])):
+                raise MastheadError(
+                    f"Line {line_number(text, start)} of {name} has {len(cells)} cells, but the header has "
+                    f'{width}. Put double quotes around a cell that holds {layout.separator!r}, and write "" '
+                    "for a quote inside it."
+                )
+            if len(cells) < width and not all(map(is_blank, cells)):
+                short.append(start)
+            cells = (cells + [""] * width)[:width]
+        rows.append(cells)
+    if short:
+        notes.warn(
+            f"{name} has {notes.counted(len(short), 'row')} with fewer cells than the header, the first on "
+            f"line {line_number(text, short[0])}. The missing cells are read as empty."
+        )
+    columns = zip(*rows, strict=True)
+    return pl.DataFrame(
+        [pl.Series(str(i), cells, pl.String).replace("", None) for i, cells in enumerate(columns)]
+    )
+
+
+def _records(text: str, layout: Layout, name: str) -> list[tuple[int, list[str]]]:
+    """The records that are not blank lines, with no rows lost between two stray quotes."""
+
+    def split(part: str, start: int, multiline: bool) -> list[tuple[int, list[str]]]:
+        found = split_records(part, layout.separator, start=start, padded=layout.padded, multiline=multiline)
+        return [record for record in found if record.cells]
+
+    width = len(layout.header)
+    records = split(text, layout.start, multiline=True)
+    if width == 1 or '"' not in text:
+        return records
+    hides_rows = re.compile(_hidden_rows(layout.separator, width)).match
+    ends = [start for start, _ in records[1:]] + [len(text)]
+    checked = []
+    for (start, cells), end in zip(records, ends, strict=True):
+        lines = split(text[start:end], 0, multiline=False) if any(map(hides_rows, cells)) else []
+        if not lines or any(len(line) != width for _, line in lines):
+            checked.append((start, cells))
+        elif layout.separator == "\t":  # many programs write TSV with no quoting at all
+            checked += [(start + offset, line) for offset, line in lines]
+        else:
+            raise MastheadError(
+                f"A quote on line {line_number(text, start)} of {name} runs on through {len(lines)} lines that "
+                'each look like a row. If it is part of the text, write it as "" inside a quoted cell. If '
+                "the lines are one text, save the archive as JSON Lines or Parquet."
+            )
+    return checked

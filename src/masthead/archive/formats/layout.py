@@ -1,0 +1,83 @@
+"""Working out a delimited file's separator and header from its first lines.
+
+`csv.Sniffer` does not serve: it splits a column of headlines at their commas or at a letter, and a title
+above the header throws it.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from masthead.archive.formats.header import SAMPLE_ROWS, find_header
+from masthead.archive.formats.records import Record, split_records
+
+_SEPARATORS = "\t;,|"
+_NO_SEPARATOR = "\0"
+_DECLARATION = re.compile(r'"?sep=([\t -~])"?[,;\t]*(?:\r*\n|\r)', re.IGNORECASE)
+# Longer than a column's name: four words, or eight characters of a script without spaces.
+_SENTENCE = re.compile(r"(?:\S+\s+){3}\S|[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{8}")
+_AGREEMENT = 0.8
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    padded: bool
+    """Whether a space follows each separator."""
+    captions: list[list[str]]
+    header: list[str]
+    start: int
+    """Where the header begins, or the first row if there is no header."""
+    fit: float
+    """The share of the first rows that are as wide as the header."""
+    has_header: bool = True
+
+
+def find_layout(head: str) -> Layout:
+    if declared := _DECLARATION.match(head):
+        return _split_at(declared[1], head, declared.end())[0]
+    splits = [_split_at(separator, head, 0) for separator in _SEPARATORS if separator in head]
+    tables = [layout for layout, rows in splits if _is_table(layout, rows)]
+    return max(tables, key=lambda layout: (layout.fit, len(layout.header))) if tables else _one_column(head)
+
+
+def _split_at(separator: str, head: str, start: int) -> tuple[Layout, list[list[str]]]:
+    records = _sample(head, separator, start)
+    index = find_header([record.cells for record in records])
+    start, header = records[index]
+    padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    below = _sample(head, separator, start, padded) if padded else records[index:]
+    rows = [record.cells for record in below if record.cells] or [[]]
+    captions = [record.cells for record in records[:index] if record.cells]
+    fit = sum(len(row) == len(rows[0]) for row in rows) / (len(rows) + len(captions))
+    return Layout(separator, padded, captions, rows[0], start, fit), rows
+
+
+def _sample(head: str, separator: str, start: int, padded: bool = False) -> list[Record]:
+    records = split_records(head, separator, start=start, padded=padded)
+    return list(islice(records, SAMPLE_ROWS)) or [Record(start, [])]
+
+
+def _is_table(layout: Layout, rows: list[list[str]]) -> bool:
+    """Whether the separator parts columns, and is not just punctuation in a single column of texts."""
+    if len(layout.header) < 2:
+        return False
+    is_prose = bool(_SENTENCE.search(max(layout.header, key=len)))
+    if not layout.captions and not is_prose:
+        return True
+    agreement = sum(len(row) == len(layout.header) for row in rows) / len(rows)
+    if layout.separator == "\t" or not (layout.padded or (is_prose and layout.captions)):
+        return agreement >= _AGREEMENT or (len(layout.header) > 2 and not layout.padded)
+    return False
+
+
+def _one_column(head: str) -> Layout:
+    layout, rows = _split_at(_NO_SEPARATOR, head, 0)
+    if not layout.header or not _SENTENCE.search(layout.header[0]):
+        return layout
+    # A sentence is no name. It is a title if an empty line and a name follow, and else the first text.
+    records = _sample(head, _NO_SEPARATOR, layout.start)
+    gap = next((index for index, record in enumerate(records[:5]) if not record.cells), None)
+    if gap is not None and gap < len(rows) and not _SENTENCE.search(rows[gap][0]):
+        return replace(_split_at(_NO_SEPARATOR, head, records[gap].start)[0], captions=rows[:gap])
+    return replace(layout, header=["text"], has_header=False)

@@ -1,0 +1,43 @@
+"""An archive in memory, and the way back to the kind of table that the user passed in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from masthead.errors import unknown_name
+
+
+@dataclass(frozen=True)
+class Archive:
+    frame: pl.DataFrame
+    """Every row and column as the user has them."""
+    name: str
+    """What messages call it."""
+    paths: tuple[Path, ...] = ()
+    """The files read, so that an output never replaces one."""
+    pandas_input: Any = field(default=None, repr=False, compare=False)
+
+    def column(self, name: str) -> str:
+        """The column called `name`, or the only one that differs from it just in case or outer spaces."""
+        columns = self.frame.columns
+        if name in columns:
+            return name
+        alike = [column for column in columns if column.strip().casefold() == name.strip().casefold()]
+        if len(alike) != 1:
+            raise unknown_name("column", name, columns, where=self.name)
+        return alike[0]
+
+    def with_added(self, added: pl.DataFrame) -> Any:
+        """The input plus these columns, row for row. A pandas input keeps its index and dtypes."""
+        if self.pandas_input is None:
+            return self.frame.hstack(added)
+        result = self.pandas_input.copy()
+        for name, column in added.to_pandas().items():
+            result[name] = column.array  # by position: an index may repeat its labels
+        return result
+
+    def like_input(self, frame: pl.DataFrame) -> Any:
+        """A result that is not row for row: pandas for a pandas input, else polars."""
+        return frame if self.pandas_input is None else frame.to_pandas()
