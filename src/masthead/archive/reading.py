@@ -138,7 +138,11 @@ def _align(column: pl.Series, types: set[pl.DataType]) -> pl.Series:
     if column.dtype == pl.List:
         return column.cast(pl.List(pl.String))
     texts = column.cast(pl.String)
-    return texts.cast(pl.List(pl.String)) if any(kind == pl.List for kind in types) else texts
+    if any(kind == pl.List for kind in types):
+        return (
+            texts.to_frame().select(pl.when(pl.first().is_not_null()).then(pl.list(pl.first()))).to_series()
+        )
+    return texts
 
 
 def _refuse_long_texts(archive: Archive) -> None:

@@ -122,8 +122,8 @@ def _records(text: str, layout: Layout, name: str) -> list[tuple[int, list[str]]
             checked += [(start + offset, line) for offset, line in lines]
         else:
             raise MastheadError(
-                f"A quote on line {line_number(text, start)} of {name} runs on through {len(lines)} lines that "
-                'each look like a row. If it is part of the text, write it as "" inside a quoted cell. If '
-                "the lines are one text, save the archive as JSON Lines or Parquet."
+                f"A quote on line {line_number(text, start)} of {name} runs on through {len(lines)} lines "
+                'that each look like a row. If it is part of the text, write it as "" inside a quoted cell. '
+                "If the lines are one text, save the archive as JSON Lines or Parquet."
             )
     return checked

@@ -24,6 +24,9 @@ def detect_encoding(data: bytes, name: str) -> str:
         return "UTF-8"
     import chardet
 
+    # chardet scores only the start of what it is given, so lines of plain ASCII would crowd out the evidence.
+    if b"\0" not in data:
+        data = b"\n".join(line for line in data.splitlines() if not line.isascii())
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
     if encoding is None:
         raise MastheadError(f"{name} is not text, xlsx, Parquet or SQLite. If it is text, pass --encoding.")

@@ -23,6 +23,7 @@ _GZIP, _ZSTD, _PARQUET, _SQLITE = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PAR1\x15",
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
 _MARKUP_START = re.compile(rb"\s*<(?:\?xml|!doctype|html)", re.IGNORECASE)
+_CODE_FENCE = re.compile(rb"```\w*\r?\n(.*\n)```\s*", re.DOTALL)
 _NUL_WINDOW = 4096
 
 
@@ -91,6 +92,8 @@ def _read_text(data: bytes, name: str, options: Options) -> pl.DataFrame:
         raise MastheadError(f"{name} is empty.")
     if _MARKUP_START.match(data):
         raise MastheadError(f"{name} is HTML or XML, not a table.")
+    if fenced := _CODE_FENCE.fullmatch(data):  # as pasted from a chat or a README
+        data = fenced[1]
     kind = extension(name)
     if kind in (".json", *_JSON_LINES) or _JSON_START.match(data):
         return read_json(data, name, lines=kind in _JSON_LINES, table=options.table)

@@ -1,13 +1,20 @@
 """From a spreadsheet's grid of cells to a table."""
 
+import re
+
 import polars as pl
 
 from masthead import notes
 from masthead.archive.formats.header import Row, is_blank, unique_names
 
+_TOTAL = re.compile(
+    r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|skupaj|итого|[合总總][计計]|합계)[\s:：]*", re.I
+)
+_LETTER = re.compile(r"[^\W\d]")
+
 
 def to_table(header: Row, cells: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Name the columns, and leave out padding: empty rows, and empty columns that have no name."""
+    """Name the columns, and leave out what is not data: empty rows, nameless empty columns and totals."""
     named = [
         (label and label.strip(), column)
         for label, column in zip(header, cells, strict=True)
@@ -16,13 +23,28 @@ def to_table(header: Row, cells: pl.DataFrame, name: str) -> pl.DataFrame:
     names = unique_names(label for label, _ in named)
     table = pl.DataFrame({unique: column for unique, (_, column) in zip(names, named, strict=True)})
     # With one column, an empty row is a row whose text is missing.
-    if table.width < 2 or not all(column.has_nulls() for column in table[:, 1:]):
+    return table if table.width < 2 else _without_total(_without_empty_rows(table, name), name)
+
+
+def _without_empty_rows(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    first, *others = table
+    if not all(column.has_nulls() for column in others):
         return table
-    kept = table.filter(
-        pl.any_horizontal(
-            pl.nth(1, *range(2, table.width)).is_not_null(), pl.first().cast(pl.String).str.contains(r"\S")
-        )
-    )
+    # A line of spaces puts them in the first cell.
+    has_first = first.cast(pl.String).str.contains(r"\S")
+    kept = table.filter(pl.any_horizontal(has_first, *(column.is_not_null() for column in others)))
     if kept.height < table.height:
         notes.tell(f"Skipped {notes.counted(table.height - kept.height, 'empty row')} in {name}.")
     return kept
+
+
+def _without_total(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """A last row of sums is no story, and would count as the busiest one."""
+    if table.height < 2 or table.width < 3:
+        return table
+    cells = [str(cell) for cell in table.row(-1) if cell is not None]
+    words = [cell for cell in cells if _LETTER.search(cell)]
+    if len(words) != 1 or not 1 < len(cells) < table.width or not _TOTAL.fullmatch(cells[0]):
+        return table
+    notes.tell(f"Skipped the row of totals at the end of {name}.")
+    return table.head(-1)

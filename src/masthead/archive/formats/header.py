@@ -5,17 +5,23 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from masthead import notes
+from masthead.archive.role_names import ROLES, name_rank
 
 Row = Sequence[str | None]
 
 SAMPLE_ROWS = 200
 _MOST_CAPTIONS = 30
+_MOST_NAMES_CHECKED = 30
 # What a caption has and a column name lacks: a date, a label's colon, a comment mark, a comma of prose.
 _CAPTION_SIGNS = re.compile(r"\d\d|[:：]|^#.|^ ")
 
 
 def is_blank(cell: str | None) -> bool:
     return not cell or cell.isspace()
+
+
+def is_usual_name(cell: str | None) -> bool:
+    return any(name_rank(cell, role) for role in ROLES) if cell and not _CAPTION_SIGNS.search(cell) else False
 
 
 def find_header(rows: Sequence[Row]) -> int:
@@ -27,12 +33,21 @@ def find_header(rows: Sequence[Row]) -> int:
     }
     ends = Counter(places[-1] for places in filled.values())
     usual_end = max(ends, key=lambda end: (ends[end], end), default=0)
+    plausible = []
     for index, places in list(filled.items())[:_MOST_CAPTIONS]:
-        if places[-1] >= usual_end:
+        row, is_wide = rows[index], places[-1] >= usual_end
+        is_worded_as_caption = any(_CAPTION_SIGNS.search(cell or "") for cell in row)
+        if not is_wide and (len(places) == 1 or is_worded_as_caption):
+            continue
+        # A row that may be a caption, or that groups the columns, gives way only to their usual names.
+        usual = sum(map(is_usual_name, row[:_MOST_NAMES_CHECKED]))
+        if usual and (not plausible or usual >= min(2, len(places) / 2)):
             return index
-        if len(places) > 1 and not any(_CAPTION_SIGNS.search(cell or "") for cell in rows[index]):
-            return index
-    return next(iter(filled), 0)
+        plausible.append(index)
+        has_gaps = len(places) <= places[-1] - places[0]
+        if len(plausible) > 3 or (is_wide and not has_gaps and not is_worded_as_caption):
+            break
+    return next(iter(plausible or filled), 0)
 
 
 def tell_captions(rows: Sequence[Row], name: str) -> None:

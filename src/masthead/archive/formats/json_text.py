@@ -49,9 +49,12 @@ def _documents(text: str) -> Iterator[Any]:
 
 
 def _as_columns(document: dict[str, Any]) -> list[tuple[str, list[Any]]]:
-    """The columns of `{"title": [...]}`, or of `{"title": {"0": ...}}` as pandas writes. Else none."""
+    """The columns of `{"title": [...]}`, or of pandas' `columns` and `split` layouts. Else none."""
     parts = list(document.values())
-    if all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
+    if document.keys() - {"index"} == {"columns", "data"} and all(isinstance(part, list) for part in parts):
+        if all(isinstance(row, list) and len(row) == len(document["columns"]) for row in document["data"]):
+            return [(key, [row[i] for row in document["data"]]) for i, key in enumerate(document["columns"])]
+    elif all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
         if parts and parts[0] and all(map(str.isdigit, parts[0])):
             return [(key, [part[row] for row in parts[0]]) for key, part in document.items()]
     elif all(isinstance(part, list) and len(part) == len(parts[0]) and not _is_rows(part) for part in parts):

@@ -8,14 +8,14 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from masthead.archive.formats.header import SAMPLE_ROWS, find_header
+from masthead.archive.formats.header import SAMPLE_ROWS, find_header, is_usual_name
 from masthead.archive.formats.records import Record, split_records
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\0"
 _DECLARATION = re.compile(r'"?sep=([\t -~])"?[,;\t]*(?:\r*\n|\r)', re.IGNORECASE)
 # Longer than a column's name: four words, or eight characters of a script without spaces.
-_SENTENCE = re.compile(r"(?:\S+\s+){3}\S|[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{8}")
+_SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{8}")
 _AGREEMENT = 0.8
 
 
@@ -62,22 +62,25 @@ def _is_table(layout: Layout, rows: list[list[str]]) -> bool:
     """Whether the separator parts columns, and is not just punctuation in a single column of texts."""
     if len(layout.header) < 2:
         return False
-    is_prose = bool(_SENTENCE.search(max(layout.header, key=len)))
+    if layout.captions and len(layout.captions[0]) == 1 and is_usual_name(layout.captions[0][0]):
+        return any(map(is_usual_name, layout.header))  # else that line is the header of a lone column
+    is_prose = any(map(_SENTENCE.search, layout.header))
     if not layout.captions and not is_prose:
         return True
+    if layout.separator != "\t" and (layout.padded or (is_prose and layout.captions)):
+        return sum(is_usual_name(name.strip()) for name in layout.header) > 1
     agreement = sum(len(row) == len(layout.header) for row in rows) / len(rows)
-    if layout.separator == "\t" or not (layout.padded or (is_prose and layout.captions)):
-        return agreement >= _AGREEMENT or (len(layout.header) > 2 and not layout.padded)
-    return False
+    return agreement >= _AGREEMENT or any(map(is_usual_name, layout.header))
 
 
 def _one_column(head: str) -> Layout:
-    layout, rows = _split_at(_NO_SEPARATOR, head, 0)
-    if not layout.header or not _SENTENCE.search(layout.header[0]):
-        return layout
-    # A sentence is no name. It is a title if an empty line and a name follow, and else the first text.
-    records = _sample(head, _NO_SEPARATOR, layout.start)
-    gap = next((index for index, record in enumerate(records[:5]) if not record.cells), None)
-    if gap is not None and gap < len(rows) and not _SENTENCE.search(rows[gap][0]):
-        return replace(_split_at(_NO_SEPARATOR, head, records[gap].start)[0], captions=rows[:gap])
-    return replace(layout, header=["text"], has_header=False)
+    layout, _ = _split_at(_NO_SEPARATOR, head, 0)
+    records = _sample(head, _NO_SEPARATOR, layout.start)[:6]
+    # Width cannot tell a title from the header here, so only a usual name further down does.
+    for index, (start, cells) in enumerate(records):
+        if any(map(is_usual_name, cells)):
+            captions = [record.cells for record in records[:index]]
+            return replace(layout, captions=captions, header=cells, start=start)
+    if any(map(_SENTENCE.search, layout.header)):
+        return replace(layout, header=["text"], has_header=False)
+    return layout

@@ -29,9 +29,9 @@ def split_records(
     inside = '[^"]*+' if multiline else r'[^"\r\n]*+'
     line_end = r"\r*\n|\r|\Z"
     plain_line = re.compile(rf'([^"\r\n]*+)(?:{line_end})').match
-    cell = re.compile(
-        rf'{" *" if padded else ""}(?:"({inside}(?:""{inside})*+)" *|([^{mark}\r\n]*+))(?:({mark})|{line_end})'
-    ).match
+    padding = " *" if padded else ""
+    quoted_cell, plain_cell = rf'"({inside}(?:""{inside})*+)" *', rf"([^{mark}\r\n]*+)"
+    cell = re.compile(f"{padding}(?:{quoted_cell}|{plain_cell})(?:({mark})|{line_end})").match
     while start < len(text):
         if not padded and (found := plain_line(text, start)):
             yield Record(start, found[1].split(separator) if found[1] else [])

@@ -26,7 +26,7 @@ def read_xlsx(data: bytes, name: str, sheet: str | None) -> pl.DataFrame:
         raise MastheadError(f"Cannot read {name} as a workbook: {str(error).splitlines()[0]}.") from None
     tell_captions(rows[:index], name)
     cells = texts.slice(index + 1)
-    table = to_table(rows[index], pl.DataFrame(map(_typed_if_whole, cells, typed)), name)
+    table = to_table(rows[index], pl.DataFrame(list(map(_typed_if_whole, cells, typed))), name)
     return pl.DataFrame([_narrowed(column, name) for column in table])
 
 
@@ -67,7 +67,7 @@ def _narrowed(column: pl.Series, name: str) -> pl.Series:
         return column
     if (column.abs() > EXACT_IN_FLOAT).any():
         raise MastheadError(
-            f"The column {column.name!r} of {name} has numbers of 16 digits or more, which a workbook rounds. "
-            "Store them as text, or use the CSV or JSON that they came from."
+            f"The column {column.name!r} of {name} has numbers of 16 digits or more, which a workbook "
+            "rounds. Store them as text, or use the CSV or JSON that they came from."
         )
     return column.cast(pl.Int64)
