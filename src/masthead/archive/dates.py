@@ -1,0 +1,184 @@
+"""Reading a column of times, however they are written."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from masthead import notes
+from masthead.archive import zones
+from masthead.archive.cells import is_missing, is_textual, spread_sample
+from masthead.archive.date_parts import TIME, numbered_times, wall_clock, written_parts
+from masthead.errors import MastheadError
+
+_ORDER_FLAGS = "--date-format %d/%m/%Y (day first) or --date-format %m/%d/%Y (month first)"
+_ROWS_TO_OUTVOTE_ONE = 20
+
+
+@dataclass(frozen=True)
+class Times:
+    """A column of times, and what was decided while reading it."""
+
+    instant: pl.Series  # comparable across rows: UTC wherever the zone is known
+    local: pl.Series  # the publisher's wall clock, for hour and weekday
+    zone: str | None  # an IANA name or an offset such as +01:00
+    day_first: bool | None  # None if no date needed the decision
+
+
+def parse_times(
+    column: pl.Series,
+    *,
+    date_format: str | None = None,
+    zone: str | None = None,
+    day_first: bool | None = None,
+) -> Times:
+    """Read typed, written or numbered times. Those that are impossible become null, and are counted aloud.
+
+    `zone` and `day_first` carry over what an earlier call decided. `day_first` counts only where the
+    column leaves the order open; `date_format` (strftime codes, or like `dd/mm/yyyy`) always does.
+    """
+    if zone is not None:
+        zones.check_zone(zone)
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
+        zone = zone or column.dtype.time_zone
+        instant = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(TIME)
+        return Times(instant, pl.select(zones.to_wall_clock(pl.lit(instant), zone)).to_series(), zone, None)
+    if column.dtype in (pl.Date, pl.Datetime):
+        stamps = pl.DataFrame({"wall": column.cast(TIME)}).with_columns(offset=pl.lit(None, pl.Int32))
+        day_first = None
+    elif column.dtype.is_numeric() or is_textual(column):
+        stamps, day_first = _stamps(column, date_format, day_first)
+        _count_unread(column, stamps["wall"], date_format)
+    else:
+        raise MastheadError(f"Column {column.name!r} holds {column.dtype} values, not dates. Set --time.")
+    zone = zone or zones.zone_of(stamps)
+    instant, local = (times.alias(column.name) for times in _placed(stamps, zone))
+    return Times(instant, local, zone, day_first)
+
+
+def holds_times(column: pl.Series) -> bool:
+    """Whether most of a sample reads as dates, in either order of day and month."""
+    if not (column.dtype.is_numeric() or is_textual(column)):
+        return column.dtype in (pl.Date, pl.Datetime)
+    texts = spread_sample(column, 50).cast(pl.String)
+    texts = texts.filter(~is_missing(texts))
+    read = written_parts(texts)["year"].is_not_null()
+    if not read.all():
+        read |= numbered_times(texts.str.strip_chars().cast(pl.Float64, strict=False))["wall"].is_not_null()
+    return 2 * read.sum() >= max(len(texts), 1)
+
+
+def _stamps(
+    column: pl.Series, date_format: str | None, hint: bool | None
+) -> tuple[pl.DataFrame, bool | None]:
+    """Each row's `wall` clock as written and its `offset` from UTC, and whether days came first."""
+    if column.dtype.is_numeric() and not date_format:
+        return numbered_times(column), None
+    texts = column.cast(pl.String).str.strip_chars()
+    # Rows that the format does not fit, such as those with a clock too, still follow its order.
+    formatted = _by_format(texts, date_format) if date_format else None
+    if formatted is not None:
+        texts = texts.set(formatted.is_not_null(), None)
+    parts = written_parts(texts)
+    day_first = _order_of_format(date_format) if date_format else None
+    if day_first is None:
+        day_first = _order_of_column(texts, parts, hint)
+    stamps = pl.DataFrame(
+        {"wall": wall_clock(parts, day_first=day_first is not False), "offset": parts["offset"]}
+    )
+    if stamps["wall"].null_count() > texts.null_count():
+        numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if numbers.is_not_null().any():
+            stamps = pl.DataFrame([stamps[other.name].fill_null(other) for other in numbered_times(numbers)])
+    if formatted is not None:
+        stamps = stamps.with_columns(wall=formatted.fill_null(stamps["wall"]))
+    return stamps, day_first
+
+
+def _by_format(texts: pl.Series, date_format: str) -> pl.Series | None:
+    if "%" not in date_format:
+        spelt = {"yyyy": "%Y", "yy": "%y", "mm": "%m", "dd": "%d"}
+        if _order_of_format(date_format) is None and not date_format.lower().startswith("yy"):
+            raise MastheadError(f"Cannot use --date-format {date_format!r}. Write it like {_ORDER_FLAGS}.")
+        date_format = re.sub("yyyy|yy|mm|dd", lambda code: spelt[code[0]], date_format.lower().split()[0])
+    if "%" not in date_format or re.search(r"%[:#]*[zZ+s]", date_format):
+        return None  # polars would keep the instant and lose the wall clock
+    try:
+        times = texts.str.to_datetime(date_format.replace(".%f", "%.f"), time_unit="us", strict=False)
+    except pl.exceptions.PolarsError as error:
+        raise MastheadError(
+            f"Cannot use --date-format {date_format!r}: {str(error).splitlines()[0]}"
+        ) from error
+    return times.set((times.dt.year() < 1000).fill_null(False), None)  # %Y takes `24` for the year 24
+
+
+def _order_of_format(date_format: str) -> bool | None:
+    codes = re.findall(r"%-?([dem]|[yY])", date_format) or re.findall("[dmy]", date_format.lower())
+    return {"d": True, "e": True, "m": False}.get(codes[0]) if codes else None
+
+
+def _order_of_column(texts: pl.Series, parts: pl.DataFrame, hint: bool | None) -> bool | None:
+    if not parts["either_order"].any():
+        return None
+    open_rows = parts.with_columns(text=texts).filter("either_order")
+    first, second, written = open_rows["day"], open_rows["month"], open_rows["text"]
+    if open_rows["short_year"].all() and _may_start_with_year(first, second, open_rows["year"] % 100):
+        raise MastheadError(
+            f"Dates like {written[0]!r} in column {texts.name!r} may start or end with the year. "
+            "Say which, as in --date-format %y/%m/%d or --date-format %d/%m/%y."
+        )
+    days = written.filter(first.is_between(13, 31) & second.is_between(1, 12))
+    months = written.filter(second.is_between(13, 31) & first.is_between(1, 12))
+    if len(days) or len(months):
+        if min(len(days), len(months)) * _ROWS_TO_OUTVOTE_ONE > max(len(days), len(months)):
+            raise MastheadError(
+                f"Column {texts.name!r} has dates with the day first ({days[0]!r}) and with the month first "
+                f"({months[0]!r}). Write them one way, or keep one kind with {_ORDER_FLAGS}."
+            )
+        return len(days) > len(months)
+    doubtful = written.filter((first != second) & first.is_between(1, 12) & second.is_between(1, 12))
+    if hint is None and len(doubtful):
+        raise MastheadError(
+            f"Dates like {doubtful[0]!r} in column {texts.name!r} may have the day or the month first. "
+            f"Say which with {_ORDER_FLAGS}."
+        )
+    return hint
+
+
+def _may_start_with_year(first: pl.Series, second: pl.Series, last: pl.Series) -> bool:
+    """Whether `24/03/04` varies as year, month and day would: an archive has more days than years."""
+    return bool(last.is_between(1, 31).all() and (second <= 12).all() and last.n_unique() > first.n_unique())
+
+
+def _count_unread(column: pl.Series, wall: pl.Series, date_format: str | None) -> None:
+    rows = (wall.is_null() & column.is_not_null()).arg_true()
+    rows = rows.filter(~is_missing(column.gather(rows).cast(pl.String)))
+    if rows.is_empty():
+        return
+    example = f"{str(column[rows[0]])[:60]!r} in row {rows[0] + 1:,}"
+    if date_format and wall.null_count() == len(wall):
+        raise MastheadError(
+            f"--date-format {date_format!r} fits no date in column {column.name!r}: see {example}."
+        )
+    notes.warn(
+        f"Column {column.name!r} has {notes.counted(len(rows), 'impossible or unreadable date')}, "
+        f"such as {example}, taken as missing. For an unusual spelling, give --date-format."
+    )
+
+
+def _placed(stamps: pl.DataFrame, zone: str | None) -> pl.DataFrame:
+    """Each row's instant, and its time on the publisher's clock."""
+    wall, offset = pl.col("wall"), pl.col("offset")
+    if stamps["offset"].null_count() == stamps.height:
+        return stamps.select(instant=zones.to_utc(wall, zone) if zone else wall, local=wall)
+    instant = wall - zones.minutes(offset)
+    if zone is None:
+        return stamps.select(instant=instant.fill_null(wall), local=wall)
+    as_written = offset.is_null()
+    if (fixed := zones.fixed_offset(zone)) is not None:
+        # An hour from a fixed offset is the publisher's own summer or winter time.
+        as_written |= (offset != 0) & ((offset - fixed).abs() <= 60)
+    local = pl.when(as_written).then(wall).otherwise(zones.to_wall_clock(instant, zone))
+    if stamps["offset"].has_nulls():
+        instant = instant.fill_null(zones.to_utc(wall, zone))
+    return stamps.select(instant=instant, local=local)

@@ -1,0 +1,140 @@
+"""Which column is the title, the text, the time..., guessed from names and checked against the cells."""
+
+import re
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+
+import polars as pl
+
+from masthead import notes
+from masthead.archive.cells import is_textual, spread_sample
+from masthead.archive.dates import holds_times
+from masthead.archive.role_names import ROLES, name_rank
+from masthead.archive.table import Archive
+from masthead.errors import MastheadError, unknown_name
+
+__all__ = ["ROLES", "TEXT_ROLES", "describe_roles", "guess_roles"]
+
+TEXT_ROLES = ("title", "lead", "text")
+
+_SAMPLE = 60
+_ADDRESS = re.compile(r"(?:https?://|www\.|/)\S*$")
+_PAGE_ADDRESS = re.compile(r"(?:https?://|www\.)[^/\s]+/\S")
+_WORD = re.compile(r"(?<!\S)\S*?[^\W\d_]")
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_WORDS_OF_PROSE = 4
+
+
+def guess_roles(
+    archive: Archive,
+    given: Mapping[str, str] = MappingProxyType({}),
+    *,
+    reserved: Collection[str] = (),
+    ignore: Collection[str] = (),
+) -> dict[str, str]:
+    """The column of each role that has one, in the order of `ROLES`.
+
+    `given` roles are the user's own. Columns that are `reserved` (the target, the split) or in `ignore`
+    get no role.
+    """
+    barred = {archive.column(name): "is left out by --ignore" for name in ignore}
+    barred |= {archive.column(name): "is the target or the split" for name in reserved}
+    roles = _given_roles(archive, given, barred)
+    free = {column.name: column for column in archive.frame if column.name not in {*barred, *roles.values()}}
+
+    ranked = [
+        (rank, ROLES.index(role), name)
+        for name in free
+        for role in ROLES
+        if (rank := name_rank(name, role)) is not None
+    ]
+    not_times = []
+    # Whole names before compounds, but for times: `published_at` is surer than `date`.
+    for _, at, name in sorted(ranked, key=lambda fit: (fit[0][0] > 0 and ROLES[fit[1]] != "time", fit[0][1])):
+        role = ROLES[at]
+        if role in roles or name not in free:
+            continue
+        if _suits(free[name], role):
+            roles[role] = free.pop(name).name
+        elif role == "time":
+            not_times.append(name)
+    if "time" not in roles and (
+        unread := [name for name in not_times if name in free and _cells(free[name])]
+    ):
+        notes.tell(
+            f"Column {unread[0]!r} does not read as dates. If it is the time, give --time and --date-format."
+        )
+
+    _place_prose(roles, free)
+    return {role: roles[role] for role in ROLES if role in roles}
+
+
+def describe_roles(roles: Mapping[str, str]) -> str:
+    """`title: Headline, time: published_at`."""
+    return ", ".join(f"{role}: {column}" for role, column in roles.items()) or "none"
+
+
+def _given_roles(archive: Archive, given: Mapping[str, str], barred: Mapping[str, str]) -> dict[str, str]:
+    roles = {}
+    for role, name in given.items():
+        if role not in ROLES:
+            raise unknown_name("role", role, ROLES)
+        roles[role] = column = archive.column(name)
+        if column in barred:
+            raise MastheadError(f"Column {column!r} {barred[column]}, so it cannot also be --{role}.")
+    return roles
+
+
+def _suits(column: pl.Series, role: str) -> bool:
+    """Whether the cells bear out what the column's name suggests. An empty column contradicts nothing."""
+    if role in ("time", "collected"):
+        return holds_times(column)
+    if role in ("images", "videos"):
+        return not column.dtype.is_temporal()
+    if role in ("id", "user"):
+        return not column.dtype.is_nested()
+    cells = _cells(column)
+    if role in (*TEXT_ROLES, "bold"):
+        worded = sum(bool(_WORD.search(cell)) and not _ADDRESS.match(cell) for cell in cells)
+        return _is_wordy_type(column) and 2 * worded >= len(cells)
+    return 2 * sum(bool(_PAGE_ADDRESS.match(cell)) for cell in cells) <= len(cells)
+
+
+def _place_prose(roles: dict[str, str], free: Mapping[str, pl.Series]) -> None:
+    """Make the longest prose the text if no column is named like one, and name the prose that is left."""
+    lengths = {name: _mean_words(column) for name, column in free.items()}
+    by_length = sorted((name for name in free if lengths[name]), key=lambda name: -lengths[name])
+    prose = [name for name in by_length if lengths[name] >= _WORDS_OF_PROSE]
+    # Short phrases serve too, if they are all the words there are.
+    if not roles.keys() & TEXT_ROLES and (prose or len(by_length) == 1):
+        roles["text"] = by_length[0]
+    if unused := [name for name in prose if name != roles.get("text")]:
+        role = next((role for role in reversed(TEXT_ROLES) if role not in roles), "text")
+        notes.warn(
+            f"Not reading the prose in {', '.join(map(repr, unused))}. "
+            f"Give it a role, as in --{role} {unused[0]!r}, or leave it out with --ignore."
+        )
+
+
+def _mean_words(column: pl.Series) -> float:
+    """About how many words a cell has; 0 for a column of codes, addresses, dates or repeated labels."""
+    cells = _cells(column) if _is_wordy_type(column) else []
+    words = [len(_WORD.findall(cell)) + len(_UNSPACED.findall(cell)) / 2 for cell in cells]
+    mean = sum(words) / max(len(words), 1)
+    repeats = 2 * len(set(cells)) < len(cells) and mean < _WORDS_OF_PROSE
+    return 0 if mean < 1.5 or repeats or (mean < 8 and holds_times(column)) else mean
+
+
+def _is_wordy_type(column: pl.Series) -> bool:
+    return is_textual(column) or column.dtype == pl.List(pl.String)
+
+
+def _cells(column: pl.Series) -> list[str]:
+    """The starts of a sample of cells; of a list, its first item, so that tags do not add up to prose."""
+    sample = spread_sample(column, _SAMPLE)
+    if sample.dtype == pl.List(pl.String):
+        sample = sample.list.first()
+    if not is_textual(sample):
+        return []
+    return [cell for cell in sample.cast(pl.String).str.head(1000).str.strip_chars() if cell]
