@@ -91,6 +91,10 @@ def test_stray_quotes_stay_in_the_text(read, separator, titles):
     assert read(content).rows() == [(title, "1") for title in titles]
 
 
+def test_a_tsv_that_quotes_nothing_keeps_a_headline_that_is_all_quotation(read):
+    assert read('title\tn\n"We won"\t1\nThe "deal" is off\t2\n')["title"][0] == '"We won"'
+
+
 def test_two_stray_quotes_do_not_merge_rows(read):
     content = 'title,n\n"Opens,1\nPlain,2\nCloses",3\n'
     assert read(content.replace(",", "\t"))["title"].to_list() == ['"Opens', "Plain", 'Closes"']
@@ -111,6 +115,10 @@ def test_rows_that_are_all_too_wide_do_not_cost_the_header(read):
 def test_a_short_row_is_filled_and_named(read, caplog):
     assert read("a,b,c\n1,2,3\n4,5\n6,7,\n").rows() == [("1", "2", "3"), ("4", "5", None), ("6", "7", None)]
     assert "1 row with fewer cells than the header, the first on line 3" in caplog.text
+
+
+def test_a_name_that_looks_like_a_pattern_is_still_a_column(read):
+    assert read("^a$,*\n1,\n").rows() == [("1", None)]
 
 
 def test_blank_and_repeated_names_are_told_apart(read):

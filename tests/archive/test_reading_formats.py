@@ -150,6 +150,11 @@ def test_sheets_are_chosen_by_name_or_else_the_first_with_cells(workbook):
         read_archive(path, sheet="news")
 
 
+def test_a_cover_sheet_is_passed_over(workbook):
+    path = workbook(about=[["Exported from the desk"]], stories=[["title", "n"], ["a", 1], ["b", 2]])
+    assert read_archive(path).frame.rows() == [("a", 1), ("b", 2)]
+
+
 def test_parquet_keeps_its_types(tmp_path):
     frame = pl.DataFrame({"id": [2**62 + 1], "tags": [["a"]], "day": [date(2024, 4, 3)]})
     frame.write_parquet(tmp_path / "news[1].parquet")

@@ -9,7 +9,13 @@ from masthead import notes
 from masthead.archive.formats.grid import to_table
 from masthead.archive.formats.header import is_blank, tell_captions
 from masthead.archive.formats.layout import Layout, find_layout
-from masthead.archive.formats.records import line_number, quotes_are_regular, split_records
+from masthead.archive.formats.records import (
+    Record,
+    count_character,
+    line_number,
+    quotes_are_regular,
+    split_records,
+)
 from masthead.archive.spreadsheet_text import unguard
 from masthead.errors import MastheadError
 
@@ -36,13 +42,17 @@ def read_delimited(data: bytes, name: str) -> pl.DataFrame:
 def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     """The cells, header included, or None where polars would fail or silently change them."""
     separator = layout.separator
-    if layout.padded or not quotes_are_regular(data, separator):
+    is_quoted = quotes_are_regular(data, separator)
+    # Many programs write TSV with no quoting. One that quotes doubles at least one in four of its quotes.
+    is_bare = not is_quoted and separator == "\t" and 4 * data.count(b'""') < count_character(data, '"')
+    if layout.padded or not (is_quoted or is_bare):
         return None
     try:
-        cells = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)
+        quote = None if is_bare else '"'
+        cells = pl.read_csv(data, has_header=False, separator=separator, quote_char=quote, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
-    if [cell or "" for cell in cells.row(0)] != layout.header:  # line ends that polars does not know
+    if tuple(cell or "" for cell in cells.row(0)) != layout.header:  # line ends that polars does not know
         return None
     if cells.width == 1:
         cells = cells.drop_nulls()  # blank lines; a quoted empty text is still "" here
@@ -57,7 +67,7 @@ def _has_short_rows(cells: pl.DataFrame, data: bytes, separator: str) -> bool:
         return False
     in_cells = sum(cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0))
     filled_rows = cells.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
-    separated_rows = (data.count(separator.encode()) - in_cells) / (cells.width - 1)
+    separated_rows = (count_character(data, separator) - in_cells) / (cells.width - 1)
     return separated_rows not in (cells.height, filled_rows)
 
 
@@ -71,7 +81,8 @@ def _hidden_rows(separator: str, width: int) -> str:
         return r"\A[^\t\n]*(?:\t[^\n]*\n|\n[^\t\n]*\t)"
     # Its second line is a whole row, whose separators have no space after them as punctuation would.
     mark = f"\\x{ord(separator):02x}"
-    return rf"\A[^\n]*\n[^{mark}\n]*(?:{mark}(?:[^{mark}\n ][^{mark}\n]*)?){{{width - 1}}}\n"
+    times = f"{{{width - 1}}}" if width <= 50 else "{50,}"  # a pattern grows with its count
+    return rf"\A[^\n]*\n[^{mark}\n]*(?:{mark}(?:[^{mark}\n ][^{mark}\n]*)?){times}\n"
 
 
 def _read_irregular(text: str, layout: Layout, name: str) -> pl.DataFrame:
@@ -87,25 +98,25 @@ def _read_irregular(text: str, layout: Layout, name: str) -> pl.DataFrame:
                 )
             if len(cells) < width and not all(map(is_blank, cells)):
                 short.append(start)
-            cells = (cells + [""] * width)[:width]
+            cells = (cells + ("",) * width)[:width]
         rows.append(cells)
     if short:
         notes.warn(
             f"{name} has {notes.counted(len(short), 'row')} with fewer cells than the header, the first on "
             f"line {line_number(text, short[0])}. The missing cells are read as empty."
         )
-    columns = zip(*rows, strict=True)
+    columns = ([row[place] for row in rows] for place in range(width))
     return pl.DataFrame(
         [pl.Series(str(i), cells, pl.String).replace("", None) for i, cells in enumerate(columns)]
     )
 
 
-def _records(text: str, layout: Layout, name: str) -> list[tuple[int, list[str]]]:
+def _records(text: str, layout: Layout, name: str) -> list[Record]:
     """The records that are not blank lines, with no rows lost between two stray quotes."""
 
-    def split(part: str, start: int, multiline: bool) -> list[tuple[int, list[str]]]:
+    def split(part: str, start: int, multiline: bool) -> list[Record]:
         found = split_records(part, layout.separator, start=start, padded=layout.padded, multiline=multiline)
-        return [record for record in found if record.cells]
+        return [record for record in found if record[1]]
 
     width = len(layout.header)
     records = split(text, layout.start, multiline=True)
@@ -115,10 +126,11 @@ def _records(text: str, layout: Layout, name: str) -> list[tuple[int, list[str]]
     ends = [start for start, _ in records[1:]] + [len(text)]
     checked = []
     for (start, cells), end in zip(records, ends, strict=True):
-        lines = split(text[start:end], 0, multiline=False) if any(map(hides_rows, cells)) else []
+        is_suspect = text.count("\n", start, end) > 1 and any(map(hides_rows, cells))
+        lines = split(text[start:end], 0, multiline=False) if is_suspect else []
         if not lines or any(len(line) != width for _, line in lines):
             checked.append((start, cells))
-        elif layout.separator == "\t":  # many programs write TSV with no quoting at all
+        elif layout.separator == "\t":
             checked += [(start + offset, line) for offset, line in lines]
         else:
             raise MastheadError(

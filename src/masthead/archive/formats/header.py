@@ -11,6 +11,7 @@ Row = Sequence[str | None]
 
 SAMPLE_ROWS = 200
 _MOST_CAPTIONS = 30
+_MOST_PLAUSIBLE = 4
 _MOST_NAMES_CHECKED = 30
 # What a caption has and a column name lacks: a date, a label's colon, a comment mark, a comma of prose.
 _CAPTION_SIGNS = re.compile(r"\d\d|[:：]|^#.|^ ")
@@ -35,19 +36,19 @@ def find_header(rows: Sequence[Row]) -> int:
     usual_end = max(ends, key=lambda end: (ends[end], end), default=0)
     plausible = []
     for index, places in list(filled.items())[:_MOST_CAPTIONS]:
-        row, is_wide = rows[index], places[-1] >= usual_end
-        is_worded_as_caption = any(_CAPTION_SIGNS.search(cell or "") for cell in row)
-        if not is_wide and (len(places) == 1 or is_worded_as_caption):
-            continue
-        # A row that may be a caption, or that groups the columns, gives way only to their usual names.
-        usual = sum(map(is_usual_name, row[:_MOST_NAMES_CHECKED]))
-        if usual and (not plausible or usual >= min(2, len(places) / 2)):
-            return index
-        plausible.append(index)
-        has_gaps = len(places) <= places[-1] - places[0]
-        if len(plausible) > 3 or (is_wide and not has_gaps and not is_worded_as_caption):
+        is_wide = places[-1] >= usual_end
+        is_worded_as_caption = any(_CAPTION_SIGNS.search(cell or "") for cell in rows[index])
+        if is_wide or (len(places) > 1 and not is_worded_as_caption):
+            plausible.append(index)
+        has_gaps = len(places) <= places[-1] - places[0]  # as has a row that groups the columns
+        if len(plausible) == _MOST_PLAUSIBLE or (is_wide and not has_gaps and not is_worded_as_caption):
             break
-    return next(iter(plausible or filled), 0)
+    if len(plausible) < 2:
+        return next(iter(plausible or filled), 0)
+    # A later row wins only by having the usual names of columns: two of them, or half of its cells.
+    usual = {index: sum(map(is_usual_name, rows[index][:_MOST_NAMES_CHECKED])) for index in plausible}
+    best = max(plausible, key=usual.__getitem__)
+    return best if usual[best] >= min(2, len(filled[best]) / 2) else plausible[0]
 
 
 def tell_captions(rows: Sequence[Row], name: str) -> None:
@@ -59,6 +60,8 @@ def tell_captions(rows: Sequence[Row], name: str) -> None:
 def unique_names(names: Iterable[str | None]) -> list[str]:
     """Names that tell all columns apart: a blank one becomes `column_3`, a repeated one `title_2`."""
     wanted = [name if name and name.strip() else f"column_{place}" for place, name in enumerate(names, 1)]
+    # polars would take a name like `^a$` for a pattern.
+    wanted = [f"{name}_" if name.startswith("^") and name.endswith("$") else name for name in wanted]
     reserved = set(wanted)
     uses: Counter[str] = Counter()
     unique = []

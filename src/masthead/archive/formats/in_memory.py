@@ -54,7 +54,7 @@ def _from_pandas_column(column: Any) -> pl.Series:
         return _from_pandas_column(column.astype(object))
     if kind == "object" or kind.startswith(("period", "interval", "complex", "Sparse")):
         return to_series(column.tolist())
-    return pl.from_pandas(column.rename(""))  # type: ignore[no-any-return]
+    return pl.Series(column.rename(""), nan_to_null=True)
 
 
 def _from_mapping(columns: Mapping[Any, Any]) -> pl.DataFrame:

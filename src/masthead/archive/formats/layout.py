@@ -24,8 +24,8 @@ class Layout:
     separator: str
     padded: bool
     """Whether a space follows each separator."""
-    captions: list[list[str]]
-    header: list[str]
+    captions: list[tuple[str, ...]]
+    header: tuple[str, ...]
     start: int
     """Where the header begins, or the first row if there is no header."""
     fit: float
@@ -41,24 +41,24 @@ def find_layout(head: str) -> Layout:
     return max(tables, key=lambda layout: (layout.fit, len(layout.header))) if tables else _one_column(head)
 
 
-def _split_at(separator: str, head: str, start: int) -> tuple[Layout, list[list[str]]]:
+def _split_at(separator: str, head: str, start: int) -> tuple[Layout, list[tuple[str, ...]]]:
     records = _sample(head, separator, start)
-    index = find_header([record.cells for record in records])
+    index = find_header([cells for _, cells in records])
     start, header = records[index]
     padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     below = _sample(head, separator, start, padded) if padded else records[index:]
-    rows = [record.cells for record in below if record.cells] or [[]]
-    captions = [record.cells for record in records[:index] if record.cells]
+    rows = [cells for _, cells in below if cells] or [()]
+    captions = [cells for _, cells in records[:index] if cells]
     fit = sum(len(row) == len(rows[0]) for row in rows) / (len(rows) + len(captions))
     return Layout(separator, padded, captions, rows[0], start, fit), rows
 
 
 def _sample(head: str, separator: str, start: int, padded: bool = False) -> list[Record]:
     records = split_records(head, separator, start=start, padded=padded)
-    return list(islice(records, SAMPLE_ROWS)) or [Record(start, [])]
+    return list(islice(records, SAMPLE_ROWS)) or [(start, ())]
 
 
-def _is_table(layout: Layout, rows: list[list[str]]) -> bool:
+def _is_table(layout: Layout, rows: list[tuple[str, ...]]) -> bool:
     """Whether the separator parts columns, and is not just punctuation in a single column of texts."""
     if len(layout.header) < 2:
         return False
@@ -78,9 +78,9 @@ def _one_column(head: str) -> Layout:
     records = _sample(head, _NO_SEPARATOR, layout.start)[:6]
     # Width cannot tell a title from the header here, so only a usual name further down does.
     for index, (start, cells) in enumerate(records):
-        if any(map(is_usual_name, cells)):
-            captions = [record.cells for record in records[:index]]
+        if (index < 2 or not records[index - 1][1]) and any(map(is_usual_name, cells)):
+            captions = [cells for _, cells in records[:index]]
             return replace(layout, captions=captions, header=cells, start=start)
     if any(map(_SENTENCE.search, layout.header)):
-        return replace(layout, header=["text"], has_header=False)
+        return replace(layout, header=("text",), has_header=False)
     return layout

@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-_QUOTE = ord('"')
 _SCAN_BYTES = 1 << 18  # stays in the processor's cache
 
 
-class Record(NamedTuple):
-    start: int
-    """Where in the text it begins."""
-    cells: list[str]
-    """No cells for a blank line."""
+# Where in the text a record begins, and its cells: none for a blank line. Plain tuples of strings, since
+# the garbage collector stops tracking those, and would otherwise take most of the time.
+Record = tuple[int, tuple[str, ...]]
 
 
 def split_records(
@@ -34,10 +31,11 @@ def split_records(
     cell = re.compile(f"{padding}(?:{quoted_cell}|{plain_cell})(?:({mark})|{line_end})").match
     while start < len(text):
         if not padded and (found := plain_line(text, start)):
-            yield Record(start, found[1].split(separator) if found[1] else [])
+            yield start, tuple(found[1].split(separator)) if found[1] else ()
             start = found.end()
             continue
-        cells, position = [], start
+        cells: list[str] = []
+        position = start
         while found := cell(text, position):
             quoted, plain, more = found.groups()
             if more or cells or plain != "":
@@ -45,7 +43,7 @@ def split_records(
             position = found.end()
             if not more:
                 break
-        yield Record(start, cells)
+        yield start, tuple(cells)
         start = position
 
 
@@ -54,18 +52,23 @@ def quotes_are_regular(data: bytes, separator: str) -> bool:
     if b'"' not in data:
         return True
     codes = np.frombuffer(data, np.uint8)
-    quotes = np.concatenate(
-        [
-            np.flatnonzero(codes[at : at + _SCAN_BYTES] == _QUOTE) + at
-            for at in range(0, len(data), _SCAN_BYTES)
-        ]
-    )
+    quotes = np.concatenate([np.flatnonzero(found) + at for at, found in _scan(data, '"')])
     is_boundary = np.zeros(256, bool)
     is_boundary[list(f'"\r\n{separator}'.encode())] = True
     # Clipping makes a quote at either end of the file its own neighbour, which is a boundary.
     before = codes.take(quotes[::2] - 1, mode="clip")
     after = codes.take(quotes[1::2] + 1, mode="clip")
     return len(before) == len(after) and bool(is_boundary[before].all() and is_boundary[after].all())
+
+
+def count_character(data: bytes, character: str) -> int:
+    return sum(int(np.count_nonzero(found)) for _, found in _scan(data, character))
+
+
+def _scan(data: bytes, character: str) -> Iterator[tuple[int, NDArray[np.bool_]]]:
+    codes = np.frombuffer(data, np.uint8)
+    for at in range(0, len(data), _SCAN_BYTES):
+        yield at, codes[at : at + _SCAN_BYTES] == ord(character)
 
 
 def line_number(text: str, position: int) -> int:

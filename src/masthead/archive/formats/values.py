@@ -76,7 +76,7 @@ def _has_offsets(values: Sequence[Any], kinds: set[type]) -> bool:
 
 def _plain(value: Any) -> Any:
     """Python's own type for a NumPy scalar, and None for each library's missing value."""
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
         value = (value.astype("datetime64[us]") if isinstance(value, np.datetime64) else value).item()
     is_missing = value != value if type(value) is float else type(value).__name__ in ("NAType", "NaTType")
     return None if is_missing else value

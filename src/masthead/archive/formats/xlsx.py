@@ -11,6 +11,8 @@ from masthead.archive.formats.header import SAMPLE_ROWS, find_header, tell_capti
 from masthead.archive.formats.values import EXACT_IN_FLOAT
 from masthead.errors import MastheadError, unknown_name
 
+_COVER_SHARE = 0.25  # of the largest sheet's cells
+
 
 def read_xlsx(data: bytes, name: str, sheet: str | None) -> pl.DataFrame:
     try:
@@ -31,25 +33,22 @@ def read_xlsx(data: bytes, name: str, sheet: str | None) -> pl.DataFrame:
 
 
 def _choose(book: fastexcel.ExcelReader, name: str, wanted: str | None) -> tuple[str, pl.DataFrame]:
-    """The sheet asked for, by name or number, or else the first visible one with cells in it."""
-    sheets = book.sheet_names
+    """The sheet asked for, by name or number, or else the first visible one that is more than a cover."""
+    names = book.sheet_names
     if wanted is not None:
-        known = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
-        known |= {sheet.casefold(): sheet for sheet in sheets}
+        known = {str(number): sheet for number, sheet in enumerate(names, 1)}
+        known |= {sheet.casefold(): sheet for sheet in names}
         if wanted.casefold() not in known:
-            raise unknown_name("sheet", wanted, sheets, where=name)
-        sheets = [known[wanted.casefold()]]
-    for sheet in sheets:
-        loaded = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
-        if loaded.height and (wanted is not None or loaded.visible == "visible"):
-            if len(sheets) > 1:
-                notes.warn(
-                    f"Reading the sheet {sheet!r} of {name}. It has {', '.join(sheets)}; --sheet chooses."
-                )
-            return sheet, loaded.to_polars()
-    raise MastheadError(
-        f"{name} is empty." if wanted is None else f"The sheet {wanted!r} of {name} is empty."
-    )
+            raise unknown_name("sheet", wanted, names, where=name)
+        names = [known[wanted.casefold()]]
+    sheets = [book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string") for sheet in names]
+    sizes = {sheet: sheet.height * sheet.width for sheet in sheets if wanted or sheet.visible == "visible"}
+    if not any(sizes.values()):
+        raise MastheadError(f"The sheet {wanted!r} of {name} is empty." if wanted else f"{name} is empty.")
+    chosen = next(sheet for sheet, size in sizes.items() if size >= _COVER_SHARE * max(sizes.values()))
+    if others := [repr(sheet.name) for sheet, size in sizes.items() if size and sheet is not chosen]:
+        notes.warn(f"Reading the sheet {chosen.name!r} of {name}, not {', '.join(others)}. --sheet chooses.")
+    return chosen.name, chosen.to_polars()
 
 
 def _typed_if_whole(texts: pl.Series, typed: pl.Series) -> pl.Series:
