@@ -94,7 +94,7 @@ def _with_clock(shape: str, clock: re.Match[str]) -> Layout | None:
 
 
 def _calendar(shape: str) -> Layout | None:
-    """The layout of a shape that has no clock. Words that name no month, such as weekdays, are passed over."""
+    """The layout of a shape that has no clock. Weekdays and other words are passed over."""
     numbers = [match.span() for match in re.finditer("0+", shape)]
     widths = "".join("y" if end - start == 4 else "n" if end - start <= 2 else "?" for start, end in numbers)
     if widths == "?" and numbers[0][1] - (at := numbers[0][0]) == 8:

@@ -67,13 +67,28 @@ def _combined(cuts: pl.DataFrame) -> pl.DataFrame:
     possible = (minute < 60) & (second <= 60) & (seconds <= 86_400) & (offset.abs().fill_null(0) <= 15 * 60)
     year, short = pl.col("year"), pl.col("year_width") == 2
     return cuts.select(
-        year=pl.when(short).then((year + 31) % 100 + 1969).otherwise(year),  # 69 is 1969 and 68 is 2068
+        year=pl.when(short).then(_full_year(year)).otherwise(year),
         month=pl.coalesce("month", "named_month"),
         day="day",
         clock=pl.when(possible).then(seconds.cast(pl.Int64) * 1_000_000 + fraction),
         offset=pl.coalesce(offset, "named_offset"),
         either_order=pl.col("either_order") & year.is_not_null(),
         short_year=short,
+    )
+
+
+def _full_year(two_digits: pl.Expr) -> pl.Expr:
+    """As in POSIX, 69 is 1969 and 68 is 2068."""
+    return (two_digits + 31) % 100 + 1969
+
+
+def year_first(parts: pl.DataFrame) -> pl.DataFrame:
+    """The parts with dates like `24/03/04` read as year, month and day."""
+    turned = pl.col("either_order") & pl.col("short_year")
+    return parts.with_columns(
+        year=pl.when(turned).then(_full_year(pl.col("day"))).otherwise("year"),
+        day=pl.when(turned).then(pl.col("year") % 100).otherwise("day"),
+        either_order=pl.col("either_order") & ~turned,
     )
 
 

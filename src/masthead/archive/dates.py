@@ -8,7 +8,7 @@ import polars as pl
 from masthead import notes
 from masthead.archive import zones
 from masthead.archive.cells import is_missing, is_textual, spread_sample
-from masthead.archive.date_parts import TIME, numbered_times, wall_clock, written_parts
+from masthead.archive.date_parts import TIME, numbered_times, wall_clock, written_parts, year_first
 from masthead.errors import MastheadError
 
 _ORDER_FLAGS = "--date-format %d/%m/%Y (day first) or --date-format %m/%d/%Y (month first)"
@@ -60,12 +60,17 @@ def holds_times(column: pl.Series) -> bool:
     """Whether most of a sample reads as dates, in either order of day and month."""
     if not (column.dtype.is_numeric() or is_textual(column)):
         return column.dtype in (pl.Date, pl.Datetime)
-    texts = spread_sample(column, 50).cast(pl.String)
+    texts = _tidied(spread_sample(column, 50))
     texts = texts.filter(~is_missing(texts))
     read = written_parts(texts)["year"].is_not_null()
     if not read.all():
-        read |= numbered_times(texts.str.strip_chars().cast(pl.Float64, strict=False))["wall"].is_not_null()
+        read |= numbered_times(texts.cast(pl.Float64, strict=False))["wall"].is_not_null()
     return 2 * read.sum() >= max(len(texts), 1)
+
+
+def _tidied(column: pl.Series) -> pl.Series:
+    texts = column.cast(pl.String).str.strip_chars()
+    return texts.str.normalize("NFKC") if texts.str.contains("[０-９\u00a0\u202f]").any() else texts
 
 
 def _stamps(
@@ -74,15 +79,16 @@ def _stamps(
     """Each row's `wall` clock as written and its `offset` from UTC, and whether days came first."""
     if column.dtype.is_numeric() and not date_format:
         return numbered_times(column), None
-    texts = column.cast(pl.String).str.strip_chars()
-    # Rows that the format does not fit, such as those with a clock too, still follow its order.
-    formatted = _by_format(texts, date_format) if date_format else None
-    if formatted is not None:
-        texts = texts.set(formatted.is_not_null(), None)
+    texts = _tidied(column)
     parts = written_parts(texts)
-    day_first = _order_of_format(date_format) if date_format else None
-    if day_first is None:
-        day_first = _order_of_column(texts, parts, hint)
+    formatted = _by_format(texts, date_format) if date_format else None
+    # Rows that the format does not fit, such as those with a clock too, still follow its order.
+    leading = _leading_part(date_format) if date_format else None
+    if leading == "y":
+        parts = year_first(parts)
+    if formatted is not None:
+        parts = parts.with_columns(pl.col("either_order") & formatted.is_null())
+    day_first = leading == "d" if leading in ("d", "m") else _order_of_column(texts, parts, hint)
     stamps = pl.DataFrame(
         {"wall": wall_clock(parts, day_first=day_first is not False), "offset": parts["offset"]}
     )
@@ -98,7 +104,7 @@ def _stamps(
 def _by_format(texts: pl.Series, date_format: str) -> pl.Series | None:
     if "%" not in date_format:
         spelt = {"yyyy": "%Y", "yy": "%y", "mm": "%m", "dd": "%d"}
-        if _order_of_format(date_format) is None and not date_format.lower().startswith("yy"):
+        if _leading_part(date_format) is None:
             raise MastheadError(f"Cannot use --date-format {date_format!r}. Write it like {_ORDER_FLAGS}.")
         date_format = re.sub("yyyy|yy|mm|dd", lambda code: spelt[code[0]], date_format.lower().split()[0])
     if "%" not in date_format or re.search(r"%[:#]*[zZ+s]", date_format):
@@ -112,9 +118,10 @@ def _by_format(texts: pl.Series, date_format: str) -> pl.Series | None:
     return times.set((times.dt.year() < 1000).fill_null(False), None)  # %Y takes `24` for the year 24
 
 
-def _order_of_format(date_format: str) -> bool | None:
-    codes = re.findall(r"%-?([dem]|[yY])", date_format) or re.findall("[dmy]", date_format.lower())
-    return {"d": True, "e": True, "m": False}.get(codes[0]) if codes else None
+def _leading_part(date_format: str) -> str | None:
+    """`d`, `m` or `y`: which of them the format starts with."""
+    code = re.search(r"%-?([demyY])" if "%" in date_format else r"(?i)^([dmy])[dmy./ -]{2}", date_format)
+    return code[1].lower().replace("e", "d") if code else None
 
 
 def _order_of_column(texts: pl.Series, parts: pl.DataFrame, hint: bool | None) -> bool | None:
@@ -122,7 +129,11 @@ def _order_of_column(texts: pl.Series, parts: pl.DataFrame, hint: bool | None) -
         return None
     open_rows = parts.with_columns(text=texts).filter("either_order")
     first, second, written = open_rows["day"], open_rows["month"], open_rows["text"]
-    if open_rows["short_year"].all() and _may_start_with_year(first, second, open_rows["year"] % 100):
+    if (
+        hint is None
+        and open_rows["short_year"].all()
+        and _may_start_with_year(first, second, open_rows["year"] % 100)
+    ):
         raise MastheadError(
             f"Dates like {written[0]!r} in column {texts.name!r} may start or end with the year. "
             "Say which, as in --date-format %y/%m/%d or --date-format %d/%m/%y."

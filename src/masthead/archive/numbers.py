@@ -41,7 +41,7 @@ def parse_numbers(column: pl.Series) -> pl.Series:
 def holds_numbers(column: pl.Series) -> bool:
     """Whether the column has numbers and, missing cells aside, nothing else, under either decimal mark."""
     if not is_textual(column):
-        return column.dtype.is_numeric() and column.null_count() < len(column)
+        return column.dtype.is_numeric() and bool(column.cast(pl.Float64).is_not_nan().any())
     texts = column.cast(pl.String)
     # The sample turns a column of words away without reading it all.
     if not _all_numbers(_tidied(spread_sample(texts, 20).str.head(100))):

@@ -43,30 +43,12 @@ def guess_roles(
     roles = _given_roles(archive, given, barred)
     free = {column.name: column for column in archive.frame if column.name not in {*barred, *roles.values()}}
 
-    ranked = [
-        (rank, ROLES.index(role), name)
-        for name in free
-        for role in ROLES
-        if (rank := name_rank(name, role)) is not None
-    ]
-    not_times = []
-    # Whole names before compounds, but for times: `published_at` is surer than `date`.
-    for _, at, name in sorted(ranked, key=lambda fit: (fit[0][0] > 0 and ROLES[fit[1]] != "time", fit[0][1])):
-        role = ROLES[at]
-        if role in roles or name not in free:
-            continue
-        if _suits(free[name], role):
-            roles[role] = free.pop(name).name
-        elif role == "time":
-            not_times.append(name)
-    if "time" not in roles and (
-        unread := [name for name in not_times if name in free and _cells(free[name])]
-    ):
-        notes.tell(
-            f"Column {unread[0]!r} does not read as dates. If it is the time, give --time and --date-format."
-        )
-
-    _place_prose(roles, free)
+    _place_by_name(roles, free)
+    # A column of repeated labels, such as `subject`, is named like a text but is none.
+    has_text = "text" in roles or any(
+        role in given or _mean_words(archive.frame[roles[role]]) for role in roles.keys() & TEXT_ROLES
+    )
+    _place_prose(roles, free, has_text=has_text)
     return {role: roles[role] for role in ROLES if role in roles}
 
 
@@ -86,6 +68,20 @@ def _given_roles(archive: Archive, given: Mapping[str, str], barred: Mapping[str
     return roles
 
 
+def _place_by_name(roles: dict[str, str], free: dict[str, pl.Series]) -> None:
+    """Move columns from `free` to `roles`: the likeliest names first, and empty columns last."""
+    fits = [(rank, name, role) for name in free for role in ROLES if (rank := name_rank(name, role))]
+    empty = {name for _, name, _ in fits if spread_sample(free[name], 1).is_empty()}
+    for _, name, role in sorted(fits, key=lambda fit: (fit[1] in empty, fit[0])):
+        if role not in roles and name in free and _suits(free[name], role):
+            roles[role] = free.pop(name).name
+    unread = [name for _, name, role in fits if role == "time" and name in free and name not in empty]
+    if unread and "time" not in roles:
+        notes.tell(
+            f"Column {unread[0]!r} does not read as dates. If it is the time, give --time and --date-format."
+        )
+
+
 def _suits(column: pl.Series, role: str) -> bool:
     """Whether the cells bear out what the column's name suggests. An empty column contradicts nothing."""
     if role in ("time", "collected"):
@@ -101,13 +97,13 @@ def _suits(column: pl.Series, role: str) -> bool:
     return 2 * sum(bool(_PAGE_ADDRESS.match(cell)) for cell in cells) <= len(cells)
 
 
-def _place_prose(roles: dict[str, str], free: Mapping[str, pl.Series]) -> None:
+def _place_prose(roles: dict[str, str], free: Mapping[str, pl.Series], *, has_text: bool) -> None:
     """Make the longest prose the text if no column is named like one, and name the prose that is left."""
     lengths = {name: _mean_words(column) for name, column in free.items()}
     by_length = sorted((name for name in free if lengths[name]), key=lambda name: -lengths[name])
     prose = [name for name in by_length if lengths[name] >= _WORDS_OF_PROSE]
     # Short phrases serve too, if they are all the words there are.
-    if not roles.keys() & TEXT_ROLES and (prose or len(by_length) == 1):
+    if not has_text and (prose or (len(by_length) == 1 and not roles.keys() & TEXT_ROLES)):
         roles["text"] = by_length[0]
     if unused := [name for name in prose if name != roles.get("text")]:
         role = next((role for role in reversed(TEXT_ROLES) if role not in roles), "text")
@@ -123,7 +119,10 @@ def _mean_words(column: pl.Series) -> float:
     words = [len(_WORD.findall(cell)) + len(_UNSPACED.findall(cell)) / 2 for cell in cells]
     mean = sum(words) / max(len(words), 1)
     repeats = 2 * len(set(cells)) < len(cells) and mean < _WORDS_OF_PROSE
-    return 0 if mean < 1.5 or repeats or (mean < 8 and holds_times(column)) else mean
+    if mean < 1.5 or repeats:
+        return 0
+    may_be_dates = mean < 8 and 2 * sum(bool(re.search(r"\d\d", cell)) for cell in cells) >= len(cells)
+    return 0 if may_be_dates and holds_times(column) else mean
 
 
 def _is_wordy_type(column: pl.Series) -> bool:

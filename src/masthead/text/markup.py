@@ -32,11 +32,15 @@ _HTML_SIGN = (
     rf"(?i:</{_NAME}\s*>|<(?:br|hr)\s*/?>|<{_NAME}\s+[a-z-]+\s*=[^<>]*>|<!--|<!doctype)|<(?:p|li|div)>"
     r"|&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 )
+_STARRED = r"\*\*([^*\s](?:[^*\n]*[^*\s])?)\*\*"
 _MARKDOWN_SIGN = (
-    r"(?m)(?:^|[^*0-9A-Za-z])\*\*[^*\s](?:[^*\n]*[^*\s])?\*\*(?:[^*]|$)|(?:^|\s)__[^_\s][^_\n]*__(?:[\s.,]|$)"
+    rf"(?m)(?:^|[^*0-9A-Za-z]){_STARRED}(?:[^*]|$)|(?:^|\s)__[^_\s][^_\n]*__(?:[\s.,]|$)"
     r"|\]\((?:https?://|mailto:|[./#]|[\w/-]+\.\w)[^)\n]*\)|^#{1,6} +[^#\s][^#\n]*$|^```|^\[[^\]\n]+\]: +\S+/"
 )
 _ANY_MARKDOWN = r"(?m)[*_`\\]|\][(:]|~~|<[a-z]+:|^ *(?:[#>+=|-]|[0-9]+[.)] )"
+_SUSPECT = re.compile(
+    rf"<(?![!?]|/{_NAME}\s*>|(?:{_BLOCKS}|{_INLINE})\s*/?>|{_NAME}\s[^<>=]*=[^<>]*>)(?=({_NAME})?)", re.I
+)
 _BOLD_SIGN = r"(?i)<(?:b|strong)[\s>]|\*\*|__"
 _SAMPLE_ROWS = 500
 _SAMPLE_CHARACTERS = 4000
@@ -48,7 +52,7 @@ _MOST_TAGS_NESTED = 2000
 
 def detect_markup(column: pl.Series) -> Markup:
     """Decide from a sample of the rows what the whole column is written in."""
-    sample = spread_sample(column.cast(pl.String), _SAMPLE_ROWS).str.head(_SAMPLE_CHARACTERS)
+    sample = _texts(spread_sample(column, _SAMPLE_ROWS)).str.head(_SAMPLE_CHARACTERS)
     html, markdown = (sample.str.contains(sign).sum() for sign in (_HTML_SIGN, _MARKDOWN_SIGN))
     least = max(_LEAST_SHARE * len(sample), 1)
     # Markdown may hold HTML, so it wins even with fewer rows.
@@ -59,18 +63,25 @@ def detect_markup(column: pl.Series) -> Markup:
 
 def plain_text(column: pl.Series, markup: Markup) -> pl.Series:
     """The words that a reader sees, with a line break between blocks. Rows without markup are unchanged."""
+    texts = _texts(column)
     if markup == "plain":
-        return column
-    texts = column.cast(pl.String)
+        return texts
     sign = _HTML_SIGN if markup == "html" else f"{_HTML_SIGN}|{_ANY_MARKDOWN}"
     return _read_rows(texts.clone(), texts, sign, markup, lambda page: page.text())
 
 
 def bold_text(column: pl.Series, markup: Markup) -> pl.Series:
     """Each row's bold passages, a line each: empty if it has none, null if the row is."""
-    texts = column.cast(pl.String)
+    texts = _texts(column)
     empty = texts.str.head(0)
     return empty if markup == "plain" else _read_rows(empty, texts, _BOLD_SIGN, markup, _bold_passages)
+
+
+def _texts(column: pl.Series) -> pl.Series:
+    """One text a row: a list of paragraphs is joined."""
+    if column.dtype == pl.List:
+        return column.cast(pl.List(pl.String)).list.join("\n\n")
+    return column.cast(pl.String)
 
 
 def _read_rows(
@@ -84,10 +95,10 @@ def _read_rows(
 
     sources = texts.gather(rows)
     if markup == "markdown":
-        sources = sources.str.replace_all(r"<(?:https?|mailto):[^\s<>]*>", "")
-        sources = pl.Series([_markdown().render(source) for source in sources])
+        sources = _rendered(sources)
     else:
-        # A row with entities and no tags keeps its own lines.
+        # Blog engines store paragraphs as blank lines, and a row with no tags keeps all its lines.
+        sources = sources.str.replace_all(r"\n\r?\n", f"\n{_BREAK}")
         sources = sources.zip_with(
             sources.str.contains("</|<[a-z]"), sources.str.replace_all("\n", _BREAK, literal=True)
         )
@@ -100,15 +111,29 @@ def _read_rows(
     return result.scatter(rows, spaced.str.replace_all(rf" ?{_BREAK}\s*", "\n").str.strip_chars())
 
 
+def _rendered(sources: pl.Series) -> pl.Series:
+    """Markdown as HTML."""
+    # Bare addresses go, and so does nesting past the depth at which the parser drops the words too.
+    too_deep = r"^(?:[ \t]*(?:>|[-+*] |[0-9]+[.)] )){15,}|^(?: {4}|\t){12,}"
+    sources = sources.str.replace_all(rf"(?m)<(?:https?|mailto):[^\s<>]*>|{too_deep}", "")
+    # CommonMark wants a space beside bold that ends in punctuation, and these scripts have none.
+    unspaced = sources.str.contains(r"[\p{Han}\p{Hiragana}\p{Hangul}]")
+    sources = sources.str.replace_all(_STARRED, "<b>$1</b>").zip_with(unspaced, sources)
+    return pl.Series([_markdown().render(source) for source in sources])
+
+
+def _escaped(source: str) -> str:
+    """Keep `&copy=2`, `x<y` and `<AAPL>` as text: an unfamiliar bare tag counts only if it is closed."""
+    closed = set(re.findall(rf"</({_NAME})\s*>", source.lower())) if _SUSPECT.search(source) else set()
+    source = re.sub(f"&(?!{_ENTITY})", "&amp;", source)
+    return _SUSPECT.sub(lambda tag: "<" if (tag[1] or "").lower() in closed else "&lt;", source)
+
+
 def _prepared(sources: pl.Series) -> pl.Series:
     """HTML in which stray `<` and `&` are escaped, block boundaries are marked and nesting is bounded."""
-    stray = re.compile(
-        rf"<(?![!?]|/{_NAME}\s*>|(?:{_BLOCKS}|{_UNSEEN}|{_INLINE}|[a-z]+[:-][a-z-]+)\s*/?>|{_NAME}\s[^<>=]*=[^<>]*>)",
-        re.IGNORECASE,
-    )
-    ampersand = re.compile(f"&(?!{_ENTITY})")
-    html = pl.Series([stray.sub("&lt;", ampersand.sub("&amp;", source)) for source in sources])
-    html = html.str.replace_all(r"<!\[CDATA\[|\]\]>", "")
+    html = pl.Series([_escaped(source) for source in sources])
+    # Feeds often leave an iframe open, which would swallow the rest of the text.
+    html = html.str.replace_all(rf"(?i)<!\[CDATA\[|\]\]>|<iframe\s{_ATTRIBUTES}>(?:[^<]*</iframe>)?", "")
     html = html.str.replace_all(rf"(?i)</?(?:{_BLOCKS})(?:[\s/]{_ATTRIBUTES})?>", f"{_BREAK}$0")
     # The parser's time grows with the square of the depth, so a crowded row keeps only the tags that matter.
     crowded = (html.str.count_matches("<", literal=True) > _MOST_TAGS_NESTED).arg_true()
