@@ -148,8 +148,9 @@ def test_lines_of_text_without_a_header_all_stay(read):
     assert read("\n".join(lines), "lines.txt").to_dict(as_series=False) == {"text": lines}
 
 
-def test_a_title_above_one_column_is_skipped(read):
-    assert read("Stories of the week\n\ntitle\nRain\n").to_dicts() == [{"title": "Rain"}]
+@pytest.mark.parametrize("above", ["Stories of the week\n\n", "Report\nExported 2024-05-01\n"])
+def test_a_title_above_one_column_is_skipped(read, above):
+    assert read(above + "title\nRain\n").to_dicts() == [{"title": "Rain"}]
 
 
 def test_decimal_commas_do_not_outvote_semicolons(read):

@@ -21,8 +21,8 @@ def is_blank(cell: str | None) -> bool:
     return not cell or cell.isspace()
 
 
-def is_usual_name(cell: str | None) -> bool:
-    return any(name_rank(cell, role) for role in ROLES) if cell and not _CAPTION_SIGNS.search(cell) else False
+def is_usual_name(cell: str | None, roles: Iterable[str] = ROLES) -> bool:
+    return any(name_rank(cell, role) for role in roles) if cell and not _CAPTION_SIGNS.search(cell) else False
 
 
 def find_header(rows: Sequence[Row]) -> int:

@@ -10,6 +10,7 @@ from itertools import islice
 
 from masthead.archive.formats.header import SAMPLE_ROWS, find_header, is_usual_name
 from masthead.archive.formats.records import Record, split_records
+from masthead.archive.role_names import ROLES
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\0"
@@ -76,9 +77,9 @@ def _is_table(layout: Layout, rows: list[tuple[str, ...]]) -> bool:
 def _one_column(head: str) -> Layout:
     layout, _ = _split_at(_NO_SEPARATOR, head, 0)
     records = _sample(head, _NO_SEPARATOR, layout.start)[:6]
-    # Width cannot tell a title from the header here, so only a usual name further down does.
+    # Width cannot tell a title from the header here, so only the name of a text further down does.
     for index, (start, cells) in enumerate(records):
-        if (index < 2 or not records[index - 1][1]) and any(map(is_usual_name, cells)):
+        if any(is_usual_name(cell, ("title", "lead", "text") if index else ROLES) for cell in cells):
             captions = [cells for _, cells in records[:index]]
             return replace(layout, captions=captions, header=cells, start=start)
     if any(map(_SENTENCE.search, layout.header)):
