@@ -1,0 +1,45 @@
+"""Understand news and its readers from a publisher's own archive.
+
+Names are imported on first use, so that `import masthead` and `masthead --help` cost nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from masthead.errors import MastheadError as MastheadError
+    from masthead.evaluation.result import Evaluation as Evaluation
+    from masthead.jobs.demo import demo as demo
+    from masthead.jobs.evaluate import evaluate as evaluate
+    from masthead.jobs.predict import predict as predict
+    from masthead.jobs.recipes import recipes as recipes
+    from masthead.jobs.text_classifier import TextClassifier as TextClassifier
+    from masthead.jobs.train import train as train
+    from masthead.tasks.model import Model as Model
+    from masthead.tasks.model import load as load
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "Evaluation": "evaluation.result",
+    "MastheadError": "errors",
+    "Model": "tasks.model",
+    "TextClassifier": "jobs.text_classifier",
+    "demo": "jobs.demo",
+    "evaluate": "jobs.evaluate",
+    "load": "tasks.model",
+    "predict": "jobs.predict",
+    "recipes": "jobs.recipes",
+    "train": "jobs.train",
+}
+__all__ = [*_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

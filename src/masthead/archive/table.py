@@ -18,6 +18,8 @@ class Archive:
     paths: tuple[Path, ...] = ()
     """The files read, so that an output never replaces one."""
     pandas_input: Any = field(default=None, repr=False, compare=False)
+    bare_texts: bool = False
+    """Whether it came as a list or a lone column of texts, not as a table."""
 
     def column(self, name: str) -> str:
         """The column called `name`, or the only one that differs from it just in case or outer spaces."""

@@ -17,20 +17,21 @@ _TABLE, _LIST = "the table", "the list"
 def read_object(source: Any) -> Archive:
     pandas = sys.modules.get("pandas")  # a caller who has a pandas table has imported pandas
     if pandas and isinstance(source, pandas.Series | pandas.DataFrame):
-        if isinstance(source, pandas.Series):
+        if bare := isinstance(source, pandas.Series):
             source = source.to_frame("text" if source.name is None else source.name)
-        return Archive(_from_pandas(source), _TABLE, pandas_input=source)
+        return Archive(_from_pandas(source), _TABLE, pandas_input=source, bare_texts=bare)
     if isinstance(source, pl.LazyFrame | pl.DataFrame):
         return Archive(source.collect() if isinstance(source, pl.LazyFrame) else source.clone(), _TABLE)
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
         column = source if isinstance(source, pl.Series) else pl.Series(source)
-        is_table = column.dtype == pl.Struct
-        return Archive(column.struct.unnest() if is_table else column.to_frame(column.name or "text"), _TABLE)
+        if column.dtype == pl.Struct:
+            return Archive(column.struct.unnest(), _TABLE)
+        return Archive(column.to_frame(column.name or "text"), _TABLE, bare_texts=True)
     if isinstance(source, Mapping):
         return Archive(_from_mapping(source), _TABLE)
     if not _is_sequence(source):
         raise MastheadError(f"An archive is a path, a table or a list of texts, not {type(source).__name__}.")
-    return Archive(_from_list(_to_list(source)), _LIST)
+    return _from_list(_to_list(source))
 
 
 def _is_sequence(value: Any) -> bool:
@@ -67,14 +68,14 @@ def _from_mapping(columns: Mapping[Any, Any]) -> pl.DataFrame:
     return from_columns(lists.items())
 
 
-def _from_list(items: list[Any]) -> pl.DataFrame:
+def _from_list(items: list[Any]) -> Archive:
     if any(issubclass(kind, Mapping) for kind in set(map(type, items))):
         if not all(isinstance(item, Mapping | None) for item in items):
             raise MastheadError("The list mixes dicts with other values. Give either texts or dicts.")
-        return from_records([item or {} for item in items])
+        return Archive(from_records([item or {} for item in items]), _LIST)
     texts = to_series(items)
     if texts.dtype == pl.List and texts.list.len().max() == 1:  # an array of shape (n, 1)
         texts = texts.list.first()
     if texts.dtype in (pl.List, pl.Binary):
         raise MastheadError("The list must hold texts (str), or dicts that name their columns.")
-    return texts.cast(pl.String).to_frame("text")
+    return Archive(texts.cast(pl.String).to_frame("text"), _LIST, bare_texts=True)

@@ -1,0 +1,1 @@
+"""Masthead beside its peers, on real data. Run `python -m benchmarks --help`."""

@@ -1,0 +1,1 @@
+"""A module for each job. Its `CASES` each make a table, and their docstrings give the method."""

@@ -1,0 +1,18 @@
+"""Where rows are cut into chunks. The cuts depend on the rows alone, never on threads or memory."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def chunk_rows(starts: NDArray[np.int64], size: int) -> list[slice]:
+    """Runs of whole rows of about `size` each, where row `i` spans `starts[i]` to `starts[i + 1]`.
+
+    No rows give one empty run, so that callers always have a result of the right shape to join.
+    """
+    rows = len(starts) - 1
+    if starts[-1] - starts[0] <= size:
+        return [slice(0, rows)]
+    cuts = np.searchsorted(starts, np.arange(starts[0] + size, starts[-1], size)).tolist()
+    return [slice(first, last) for first, last in pairwise(sorted({0, *cuts, rows}))]

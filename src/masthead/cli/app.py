@@ -1,0 +1,44 @@
+"""The `masthead` command. Nothing heavy is imported until a command runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import masthead
+from masthead.cli import demo, models
+from masthead.cli.running import command
+
+app = typer.Typer(
+    help="Understand news and its readers from a publisher's own archive.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's help pages take several times as long to appear as plain ones.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for function in (demo.demo, models.train, models.predict, models.evaluate, models.recipes):
+    app.command()(command(function))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"masthead {masthead.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows would otherwise get a code page that lacks most of the world's labels.
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    app(prog_name="masthead")

@@ -1,0 +1,54 @@
+"""Arguments and flags that mean the same on every command."""
+
+from inspect import Parameter
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from masthead.archive.role_names import ROLES
+from masthead.errors import MastheadError
+
+_ARCHIVE_HELP = "A table file, a folder or glob of them, or - for standard input."
+
+ArchivePath = Annotated[str, Argument(metavar="ARCHIVE", help=_ARCHIVE_HELP)]
+OptionalArchive = Annotated[str | None, Argument(metavar="[ARCHIVE]", help=_ARCHIVE_HELP)]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file, from train.")]
+TableFile = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write the table to a .csv, .tsv, .jsonl, .parquet or .xlsx file.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def _flag(name: str, kind: Any, metavar: str, text: str) -> Parameter:
+    option = Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+
+
+SHARED = [
+    *(_flag(role, str, "COL", f"The column whose role is {role}.") for role in ROLES),
+    _flag("ignore", list[str], "COL", "Give this column no role. May be repeated."),
+    _flag("sheet", str, "NAME", "The sheet of an xlsx file."),
+    _flag("table", str, "NAME", "The table of an SQLite file."),
+    _flag("encoding", str, "NAME", "The encoding of a text file that is not UTF-8."),
+    _flag("date_format", str, "FORMAT", "How dates are written, such as dd/mm/yyyy."),
+    _flag("threads", int, "N", "Threads to use; by default, all. Results do not depend on it."),
+    _flag("seed", int, "N", "Seed of every random choice; by default, 0."),
+]
+"""The flags of every command that takes `**options`."""
+
+
+def key_values(pairs: list[str] | None, flag: str = "--set") -> dict[str, str]:
+    values = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise MastheadError(f"{flag} takes KEY=VALUE, not {pair!r}. `masthead recipes` lists the keys.")
+        values[key.strip()] = value
+    return values

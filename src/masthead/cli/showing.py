@@ -1,0 +1,93 @@
+"""Results on stdout: readable on a terminal, CSV in a pipe, or one JSON object."""
+
+import io
+import json
+import shutil
+import sys
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from masthead.evaluation.result import Evaluation
+
+_MOST_ROWS_SHOWN = 40
+_LONGEST_CELL = 160
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
+"""A text must not be able to steer the terminal."""
+
+
+def show_text(text: str) -> None:
+    _clear_progress()
+    width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else sys.maxsize
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip()))
+        print(
+            textwrap.fill(line.translate(_CONTROLS), width, subsequent_indent=indent, break_on_hyphens=False)
+        )
+
+
+def show_json(value: dict[str, Any]) -> None:
+    _clear_progress()
+    print(json.dumps(value, ensure_ascii=False, allow_nan=False))
+
+
+def show_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
+    if as_json:
+        show_json(evaluation.to_dict())
+    else:
+        show_text(repr(evaluation))
+
+
+def show_table(table: "pl.DataFrame", *, written_to: object = None, as_json: bool = False) -> None:
+    """Show a job's table, unless it went to a file; `--json` then only says where."""
+    from masthead.archive.flat import json_ready
+    from masthead.archive.writing import write_csv
+
+    _clear_progress()
+    if written_to is not None:
+        if as_json:
+            show_json({"output": str(written_to), "rows": len(table)})
+    elif as_json:
+        print(f'{{"rows": {json_ready(table).write_json()}}}')
+    elif sys.stdout.isatty():
+        draw_table(table)
+    else:
+        # Through Python's own stream, whose error for a closed pipe Typer knows to pass over quietly.
+        rendered = io.BytesIO()
+        write_csv(table, rendered)
+        sys.stdout.flush()
+        sys.stdout.buffer.write(rendered.getbuffer())
+
+
+def draw_table(table: "pl.DataFrame") -> None:
+    """The first rows, for reading."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    _clear_progress()
+    shown = table.head(_MOST_ROWS_SHOWN)
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in shown:
+        drawn.add_column(Text(_cell(column.name)), justify="right" if column.dtype.is_numeric() else "left")
+    for row in shown.iter_rows():
+        drawn.add_row(*(Text(_cell(value)) for value in row))
+    Console().print(drawn)
+    if len(table) > len(shown):
+        print(f"The first {len(shown)} of {len(table):,} rows. For all of them, give -o FILE or use a pipe.")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    text = "" if value is None else f"{value:,.3f}" if isinstance(value, float) else str(value)
+    return (text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…").translate(_CONTROLS)
+
+
+def _clear_progress() -> None:
+    from masthead.cli.status import status
+
+    status.clear()

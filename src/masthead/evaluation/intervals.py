@@ -1,0 +1,35 @@
+"""How far a score may be off, when rows of one group (copies, an outlet, a user) are not independent."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Z_95 = 1.959964
+
+
+def standard_error(values: NDArray[np.float64], groups: NDArray[np.uint64]) -> float:
+    """Of the mean of `values`: the larger of the plain and the cluster-robust estimate."""
+    residuals = values - values.mean()
+    by_group = np.bincount(np.unique(groups, return_inverse=True)[1], residuals)
+    variances = [(sums**2).sum() * len(sums) / max(len(sums) - 1, 1) for sums in (residuals, by_group)]
+    return math.sqrt(max(variances)) / len(values)
+
+
+def share_interval(hits: NDArray[np.bool_], groups: NDArray[np.uint64]) -> tuple[float, float]:
+    """Wilson's 95% interval, at the number of independent rows that the groups leave."""
+    share, error = float(hits.mean()), standard_error(hits.astype(np.float64), groups)
+    rows = share * (1 - share) / error**2 + 1 if error else len(np.unique(groups))
+    pad = _Z_95**2 / rows
+    middle = (share + pad / 2) / (1 + pad)
+    reach = math.sqrt(pad * share * (1 - share) + pad**2 / 4) / (1 + pad)
+    return max(0.0, min(middle - reach, share)), min(1.0, max(middle + reach, share))
+
+
+def surely_positive(gains: NDArray[np.float64], groups: NDArray[np.uint64]) -> bool:
+    """Whether the 95% interval of the mean of paired differences lies above zero.
+
+    One tie is imagined, so that a handful of equal gains is no proof.
+    """
+    gains, groups = np.append(gains, 0), np.append(groups, groups.max() + np.uint64(1))
+    return bool(gains.mean() > _Z_95 * standard_error(gains, groups))

@@ -1,0 +1,24 @@
+"""The first step of jobs that read stories: settling which column is what, aloud."""
+
+from collections.abc import Collection
+
+from masthead import notes
+from masthead.archive.roles import describe_roles, guess_roles
+from masthead.archive.table import Archive
+from masthead.errors import MastheadError
+from masthead.features.stories import StoryReader
+from masthead.tasks.options import Options, given_roles, listed
+
+
+def story_reader(
+    archive: Archive, options: Options, needed: Collection[str], reserved: Collection[str] = ()
+) -> StoryReader:
+    """A reader of those `needed` roles that the archive has. `reserved` columns get no role."""
+    if archive.frame.is_empty():
+        raise MastheadError(f"There are no rows in {archive.name}.")
+    roles = guess_roles(
+        archive, given_roles(options), reserved=reserved, ignore=listed(options.get("ignore"))
+    )
+    reader = StoryReader.of(archive, roles).only(needed)
+    notes.tell(f"Read {notes.counted(len(archive.frame), 'row')}. Using {describe_roles(reader.roles)}.")
+    return reader

@@ -1,0 +1,28 @@
+"""Which rows belong to which class, in the form that learners take."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Members(NamedTuple):
+    """Class `k` has the rows `rows[starts[k]:starts[k + 1]]`. A row may be in several classes."""
+
+    starts: NDArray[np.int64]
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, rows: NDArray[np.int64], labels: NDArray[np.int32], classes: int) -> "Members":
+        """From the label of each of `rows`."""
+        starts = np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=classes))])
+        # numpy sorts 16-bit keys by radix, several times as fast.
+        keys = labels.astype(np.uint16) if classes <= 1 << 16 else labels
+        return cls(starts, rows[np.argsort(keys, kind="stable")])
+
+    @property
+    def classes(self) -> int:
+        return len(self.starts) - 1
+
+    def of_class(self, label: int) -> NDArray[np.int64]:
+        return self.rows[self.starts[label] : self.starts[label + 1]]

@@ -1,0 +1,167 @@
+"""The topic task: one label a story."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead import notes
+from masthead.archive.roles import TEXT_ROLES
+from masthead.errors import MastheadError
+from masthead.evaluation.calibration import fit_sharpness, softmax
+from masthead.evaluation.intervals import share_interval, surely_positive
+from masthead.evaluation.label_metrics import Tally, auroc
+from masthead.evaluation.result import ClassScore, Scores
+from masthead.tasks.task import Asking, Outputs
+
+MOST_LABELS = 5000
+USUAL_SHARPNESS = 3.5
+"""About what calibration finds for margins, on archives of many kinds."""
+_FEW_ROWS_A_LABEL = 5
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: ClassVar[str] = "topic"
+    feature_roles: ClassVar[tuple[str, ...]] = TEXT_ROLES
+    unseen: ClassVar[str] = "user"
+
+    labels: tuple[str | int | float | bool, ...]
+    """Sorted, and of the type that the archive had."""
+    sizes: tuple[int, ...]
+    """Training rows of each label."""
+    sharpness: float = USUAL_SHARPNESS
+
+    def __post_init__(self) -> None:
+        if len(self.labels) != len(self.sizes) or len(set(map(type, self.labels))) != 1:
+            raise ValueError("the labels do not fit their sizes")
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    @classmethod
+    def read_target(cls, column: pl.Series) -> pl.Series:
+        if column.dtype.is_float():
+            # pandas turns whole numbers into floats as soon as one is missing.
+            column = column.fill_nan(None)
+            return column.cast(pl.Int64) if ((column % 1 == 0) & (column.abs() < 2**53)).all() else column
+        if column.dtype.is_integer() or column.dtype == pl.Boolean:
+            return column
+        if column.dtype == pl.List and (column.list.len() <= 1).all():
+            return cls.read_target(column.list.first())
+        if column.dtype.is_nested():
+            raise MastheadError(f"Column {column.name!r} has several values in a row. A topic is one label.")
+        return column.cast(pl.String).str.strip_chars().replace("", None)
+
+    @classmethod
+    def of(cls, target: pl.Series) -> Self:
+        labels, sizes = target.rename("label").value_counts().sort("label")
+        if len(labels) < 2:
+            raise MastheadError(
+                f"Column {target.name!r} has only one class, {labels[0]!r}. A model needs at least two."
+            )
+        if len(labels) > MOST_LABELS:
+            raise MastheadError(
+                f"Column {target.name!r} has {len(labels):,} labels, and the limit is {MOST_LABELS:,}. "
+                "Is it the right --target?"
+            )
+        _warn_of_doubtful(labels, sizes)
+        return cls(tuple(labels), tuple(sizes))
+
+    def truth(self, target: pl.Series) -> NDArray[np.int32]:
+        """Each label's number. Labels that the model lacks are numbered after its own."""
+        own, names = pl.Series(self.labels).cast(pl.String), target.cast(pl.String)
+        if isinstance(self.labels[0], bool):
+            names = names.str.to_lowercase()
+        others = names.filter(~names.is_in(own.implode())).unique().sort()
+        if len(others):
+            notes.warn(
+                f"The model lacks {notes.counted(len(others), 'label')} of these rows, such as {others[0]!r}."
+            )
+        return names.cast(pl.Enum(pl.concat([own, others]))).to_physical().cast(pl.Int32).to_numpy()
+
+    def calibrated(self, outputs: Outputs, truth: NDArray[Any]) -> Self:
+        answered = outputs.recognised
+        return replace(
+            self, sharpness=fit_sharpness(outputs.values[answered], truth[answered], USUAL_SHARPNESS)
+        )
+
+    def estimates(self, outputs: Outputs) -> Outputs:
+        return Outputs(softmax(outputs.values, self.sharpness), outputs.recognised)
+
+    def baseline(self, training_truth: NDArray[Any] | None = None) -> NDArray[Any]:
+        return np.array(
+            np.argmax(self.sizes if training_truth is None else np.bincount(training_truth)), np.int32
+        )
+
+    def score(
+        self, estimates: Outputs, truth: NDArray[Any], baselines: NDArray[Any], groups: NDArray[np.uint64]
+    ) -> Scores:
+        probabilities, answered = estimates
+        predicted = np.where(answered, probabilities.argmax(axis=1), -1).astype(np.int32)
+        classes = max(self.width, int(truth.max()) + 1)
+        model, baseline = Tally.of(truth, predicted, classes), Tally.of(truth, baselines, classes)
+        ranking = auroc(truth, probabilities)
+        confidence = (
+            float(probabilities.max(axis=1)[answered].mean(dtype=np.float64)) if answered.any() else None
+        )
+        by_class = (each.tolist() for each in (model.actual, model.precision, model.recall, model.f1))
+        return Scores(
+            metrics={
+                "accuracy": model.accuracy,
+                "macro_f1": model.macro_f1,
+                "auroc": ranking,
+                "mean_confidence": confidence,
+            },
+            baseline={
+                "accuracy": baseline.accuracy,
+                "macro_f1": baseline.macro_f1,
+                "auroc": None if ranking is None else 0.5,
+            },
+            baseline_name="always giving the commonest label",
+            headline="accuracy",
+            interval=share_interval(predicted == truth, groups),
+            beats_baseline=surely_positive((predicted == truth) - (baselines == truth).astype(float), groups),
+            classes=tuple(map(ClassScore, map(str, self.labels), *by_class)),
+        )
+
+    def answers(self, outputs: Outputs, asking: Asking) -> pl.DataFrame:
+        probabilities = self.estimates(outputs).values
+        best = outputs.values.argmax(axis=1)
+        answers = pl.DataFrame(
+            {
+                "predicted": pl.Series(self.labels).gather(best),
+                "confidence": _shown(probabilities[np.arange(len(best)), best]),
+            }
+        )
+        if asking.probabilities:
+            answers = answers.hstack(
+                pl.from_numpy(_shown(probabilities), [f"p_{each}" for each in self.labels])
+            )
+        if asking.min_confidence is None:
+            return answers.with_columns(note=pl.lit(None, pl.String))
+        unsure = pl.col("confidence") < asking.min_confidence
+        return answers.with_columns(
+            predicted=pl.when(~unsure).then("predicted"),
+            note=pl.when(unsure).then(pl.lit(f"confidence under --min-confidence {asking.min_confidence:g}")),
+        )
+
+
+def _shown(probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
+    """To the digits that single precision has, so that tables are not filled with noise."""
+    return probabilities.astype(np.float64).round(8)
+
+
+def _warn_of_doubtful(labels: pl.Series, sizes: pl.Series) -> None:
+    if len(rare := labels.filter(sizes < _FEW_ROWS_A_LABEL)):
+        notes.warn(
+            f"Fewer than {_FEW_ROWS_A_LABEL} rows for {notes.counted(len(rare), 'label')}, "
+            f"such as {rare[0]!r}: too few to learn or to test, so figures for them mean little."
+        )
+    spellings = Counter(str(label).casefold() for label in labels)
+    if alike := [label for label in labels if spellings[str(label).casefold()] > 1]:
+        notes.warn(f"Labels that differ only in case are kept apart: {', '.join(map(repr, alike[:6]))}.")
