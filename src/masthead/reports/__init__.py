@@ -1,0 +1,1 @@
+"""Self-contained pages with charts, drawn from result objects."""
