@@ -1,0 +1,173 @@
+"""A story's facts as a dense matrix with readable names. No fact sees the future.
+
+    timeline = Timeline.of(training, settle=3, seed=work.seed)
+    facts, matrix = Facts.fit(training, counts, timeline, work)
+    facts.transform(new_stories)
+
+Train on the matrix that `fit` returns: each of its rows saw only stories that were finished before its own.
+`facts.names` names the columns, `facts.groups` says which fact each belongs to, and `facts.phrases` puts
+each fact of each story in words. A missing value is NaN.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead.archive.executor import Work
+from masthead.features import facts_plain as plain
+from masthead.features.history import Clock, Names, PastTotals, Places, Timeline
+from masthead.features.similar import Similar
+from masthead.features.stories import ALL_TEXT
+
+SIMILAR = "similar earlier stories"
+_MOST_KINDS = 30
+_FEWEST_OF_A_KIND = 5
+
+
+@dataclass(frozen=True)
+class Past:
+    """The past of one value, for the names in one column."""
+
+    column: str
+    value: str
+    totals: PastTotals
+
+
+@dataclass(frozen=True)
+class Facts:
+    numbers: dict[str, float | None]
+    """Each plain number with what stands in for it, where training had no gaps to learn from."""
+    kinds: dict[str, tuple[str, ...]]
+    """For each one-hot column, its common names. The others share one more column."""
+    pasts: tuple[Past, ...]
+    similar: Similar | None
+    clock: Clock
+
+    @classmethod
+    def fit(
+        cls,
+        stories: pl.DataFrame,
+        target: NDArray[np.float64],
+        timeline: Timeline,
+        work: Work,
+        *,
+        history: Sequence[str] = (),
+        one_hot: bool = True,
+        past_of: Collection[str] = ("authors",),
+        similar: bool = True,
+    ) -> tuple[Self, NDArray[np.float32]]:
+        """The fitted facts, and their matrix for these stories.
+
+        The names in each column of `past_of` get the mean and the number of their past targets. `history`
+        lists numeric columns of the stories, such as `feature:rating`, to average in the target's place;
+        they are known only after publication, so they are no facts themselves.
+        """
+        numbers = {}
+        for fact in plain.number_facts(stories):
+            if fact not in history:
+                values = plain.numbers_of(stories, fact)
+                numbers[fact] = None if values.has_nulls() else float(np.median(values.to_numpy()))
+        lists = {column: plain.names_of(stories, column) for column in plain.name_columns(stories)}
+        kinds = {column: _commonest(lists[column]) for column in lists if one_hot and column != "authors"}
+        names = {column: Names.of(lists[column]) for column in lists if column in past_of}
+        averaged = {plain.readable(each): plain.numbers_of(stories, each).to_numpy() for each in history}
+        pasts = tuple(
+            Past(column, name, PastTotals.of(names[column], values, timeline))
+            for column in names
+            for name, values in (averaged or {"count": target}).items()
+        )
+        index, found = Similar.fit(stories[ALL_TEXT], target, timeline, work) if similar else (None, None)
+        facts = cls(numbers, kinds, pasts, index, timeline.clock)
+        matrix = facts._matrix(stories, timeline.visible, lists, names, found)
+        kept = tuple(replace(past, totals=past.totals.bounded(timeline.clock)) for past in pasts)
+        return replace(facts, pasts=kept), matrix
+
+    def transform(self, stories: pl.DataFrame) -> NDArray[np.float32]:
+        """Any column but the text may be absent."""
+        visible, remembered = self.clock.visible(stories), {past.column for past in self.pasts}
+        lists = {column: plain.names_of(stories, column) for column in remembered.union(self.kinds)}
+        names = {column: Names.of(lists[column]) for column in remembered}
+        found = self.similar.find(stories[ALL_TEXT], visible) if self.similar else None
+        return self._matrix(stories, visible, lists, names, found)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the matrix's columns."""
+        return [name for _, name in self._columns()]
+
+    @property
+    def groups(self) -> list[str]:
+        """For each column, the fact that it is a part of, such as `section`."""
+        return [group for group, _ in self._columns()]
+
+    def phrases(self, stories: pl.DataFrame) -> dict[str, pl.Series]:
+        """For each group, what it says of each story, such as `section Sport`; null if the story lacks it."""
+        phrases = {
+            plain.readable(fact): plain.phrase_of_number(fact, plain.numbers_of(stories, fact))
+            for fact in self.numbers
+        }
+        for column in [*self.kinds, *(past.column for past in self.pasts)]:
+            names = plain.names_of(stories, column).list.join(" & ").replace("", None)
+            phrases[plain.readable(column)] = (
+                f"{'by' if column == 'authors' else plain.readable(column)} " + names
+            )
+        if self.similar:
+            phrases[SIMILAR] = pl.repeat(SIMILAR, len(stories), eager=True)
+        return phrases
+
+    def _columns(self) -> list[tuple[str, str]]:
+        columns = [(plain.readable(fact),) * 2 for fact in self.numbers]
+        for column, kinds in self.kinds.items():
+            group = plain.readable(column)
+            columns += [(group, f"{group} {kind}") for kind in (*kinds, "(other)")]
+        for past in self.pasts:
+            group = plain.readable(past.column)
+            columns += [(group, f"{group}: {what} {past.value}") for what in ("past mean", "stories with a")]
+        if self.similar:
+            columns += [(SIMILAR, f"{SIMILAR}: {what}") for what in ("mean count", "likeness")]
+        return columns
+
+    def _matrix(
+        self,
+        stories: pl.DataFrame,
+        visible: Places,
+        lists: dict[str, pl.Series],
+        names: dict[str, Names],
+        similar: NDArray[np.float32] | None,
+    ) -> NDArray[np.float32]:
+        columns = [
+            plain.numbers_of(stories, fact).fill_null(np.nan if usual is None else usual).to_numpy()
+            for fact, usual in self.numbers.items()
+        ]
+        columns += [_one_hot(lists[column], kinds) for column, kinds in self.kinds.items()]
+        for past in self.pasts:
+            sums, sizes = past.totals.before(names[past.column], visible)
+            columns += [np.where(sizes > 0, sums, np.nan) / sizes.clip(min=1), sizes]
+        largest = np.finfo(np.float32).max
+        return (
+            np.column_stack(columns + [similar] * (similar is not None))
+            .clip(-largest, largest)
+            .astype(np.float32)
+        )
+
+
+def _commonest(lists: pl.Series) -> tuple[str, ...]:
+    sizes = lists.explode().drop_nulls().str.to_lowercase().rename("name").value_counts()
+    common = sizes.filter(pl.col("count") >= _FEWEST_OF_A_KIND).sort(
+        "count", "name", descending=[True, False]
+    )
+    return tuple(common["name"].head(_MOST_KINDS))
+
+
+def _one_hot(lists: pl.Series, kinds: tuple[str, ...]) -> NDArray[np.float32]:
+    """A story with no common name is an other."""
+    names = lists.explode().drop_nulls().str.to_lowercase()
+    numbers = names.cast(pl.Enum(kinds), strict=False).to_physical().cast(pl.Int64).fill_null(len(kinds))
+    matrix = np.zeros((len(lists), len(kinds) + 1), np.float32)
+    matrix[np.repeat(np.arange(len(lists)), lists.list.len().to_numpy()), numbers.to_numpy()] = 1
+    matrix[:, -1] = ~matrix[:, :-1].any(axis=1)
+    return matrix

@@ -1,0 +1,221 @@
+"""The mean value of the earlier stories that are most like a story, in time linear in the archive.
+
+A story is sketched by its most telling words. An index lists each word's stories in order, and a search
+reads only the latest few of each list, so it finds the cosine of those that share a rare or a recent word.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead.archive.executor import Work
+from masthead.features.history import MOST_REMEMBERED, Places, Timeline
+from masthead.features.sparse import SparseRows
+from masthead.features.tfidf import Corpus
+from masthead.features.vocabulary import FIRST_KNOWN, Vocabulary
+from masthead.kernels.compiling import inlined, kernel
+from masthead.text.terms import RUN, TermRules, count_terms
+from masthead.text.utf8 import Utf8
+
+_RULES = TermRules(paired_words=0, pieced_words=0)
+_SKETCH_WORDS = 32
+_LATEST_A_WORD = 40
+_NEIGHBOURS = 10
+_MOST_WORDS = 300_000
+_CHUNK_ROWS = 4096
+
+
+class _Sketches(NamedTuple):
+    """By story, its words' columns and their weights at unit length. Spare places have weight 0."""
+
+    columns: NDArray[np.uint32]
+    weights: NDArray[np.float32]
+
+    @classmethod
+    def of(
+        cls,
+        counts: SparseRows,
+        terms: NDArray[np.uint64],
+        order: Places,
+        frequencies: NDArray[np.int32],
+        stories: int,
+    ) -> "_Sketches":
+        """`frequencies` are over `stories`. With none, they are counted along the way, in `order`."""
+        shape = counts.height, _SKETCH_WORDS
+        sketches = cls(np.zeros(shape, np.uint32), np.zeros(shape, np.float32))
+        _sketch(counts, terms, order, frequencies, stories, *sketches)
+        return sketches
+
+
+@dataclass(frozen=True)
+class Similar:
+    """`Similar.fit` gives the index and the training stories' own results; `find` gives new stories'.
+
+    A result has two columns: the mean value of the nearest stories, weighted by their squared cosine
+    (NaN if there is none), and the sum of those weights.
+    """
+
+    terms: NDArray[np.uint64]
+    frequencies: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    """Word `i` is in the stories `holders[starts[i]:starts[i + 1]]`, with `weights`."""
+    holders: NDArray[np.uint32]
+    weights: NDArray[np.float32]
+    values: NDArray[np.float32]
+    forgotten: int
+    """How many stories of the timeline came before those that have `values`."""
+
+    def __post_init__(self) -> None:
+        if not (
+            self.terms.shape == self.frequencies.shape == (len(self.starts) - 1,)
+            and len(self.terms) >= FIRST_KNOWN
+            and self.holders.shape == self.weights.shape == (self.starts[-1],)
+            and self.starts.ndim == self.values.ndim == 1
+            and self.forgotten >= 0
+            and (np.diff(self.starts, prepend=0) >= 0).all()
+            and (self.holders < len(self.values)).all()
+        ):
+            raise ValueError("the index of similar stories does not fit together")
+
+    @classmethod
+    def fit(
+        cls, texts: pl.Series, values: NDArray[np.float64], timeline: Timeline, work: Work
+    ) -> tuple[Self, NDArray[np.float32]]:
+        corpus = Corpus.of(texts, _RULES, work)
+        frequencies = np.zeros(len(corpus.terms), np.int32)
+        sketches = _Sketches.of(corpus.counts, corpus.terms, timeline.order, frequencies, 0)
+        ordered = _Sketches(*(each[timeline.order] for each in sketches))
+        known = values[timeline.order].astype(np.float32)
+        whole = cls(corpus.terms, frequencies, *_index(ordered, len(frequencies)), known, 0)
+
+        def search(rows: slice) -> NDArray[np.float32]:
+            return whole._search(_Sketches(*(each[rows] for each in sketches)), timeline.visible[rows])
+
+        runs = [slice(first, first + _CHUNK_ROWS) for first in range(0, len(texts), _CHUNK_ROWS)]
+        found = np.concatenate(list(work.map(search, runs, "Finding similar stories")))
+
+        forgotten = max(0, len(texts) - MOST_REMEMBERED)
+        if not forgotten and len(frequencies) <= _MOST_WORDS:
+            return whole, found
+        keep = np.arange(len(frequencies)) < FIRST_KNOWN
+        keep[frequencies.argsort(kind="stable")[-_MOST_WORDS:]] = True
+        columns, weights = (each[forgotten:] for each in ordered)
+        latest = _Sketches((np.cumsum(keep, dtype=np.uint32) - 1)[columns], weights * keep[columns])
+        index = _index(latest, int(keep.sum()))
+        return cls(corpus.terms[keep], frequencies[keep], *index, known[forgotten:], forgotten), found
+
+    def find(self, texts: pl.Series, visible: Places) -> NDArray[np.float32]:
+        counted = count_terms(Utf8.of(texts), _RULES)
+        counts = SparseRows(counted.starts, self._vocabulary.find(counted.terms), counted.counts)
+        stories = self.forgotten + len(self.values)
+        sketches = _Sketches.of(counts, self.terms, np.arange(len(texts)), self.frequencies, stories)
+        return self._search(sketches, visible - self.forgotten)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.terms)
+
+    def _search(self, sketches: _Sketches, visible: Places) -> NDArray[np.float32]:
+        found = np.empty((len(visible), 2), np.float32)
+        _search(*sketches, visible, SparseRows(self.starts, self.holders, self.weights), self.values, found)
+        return found
+
+
+def _index(sketches: _Sketches, words: int) -> SparseRows:
+    """The sketches transposed: a row for each word, with its stories in order."""
+    starts = np.zeros(words + 1, np.int64)
+    np.cumsum(np.bincount(sketches.columns[sketches.weights > 0], minlength=words), out=starts[1:])
+    index = SparseRows(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32))
+    _fill_index(*sketches, starts.copy(), index)
+    return index
+
+
+@kernel
+def _fill_index(
+    columns: NDArray[np.uint32], weights: NDArray[np.float32], free: NDArray[np.int64], index: SparseRows
+) -> None:
+    for story in range(len(columns)):
+        for place in range(_SKETCH_WORDS):
+            if weights[story, place] > 0:
+                word = columns[story, place]
+                index.columns[free[word]], index.values[free[word]] = story, weights[story, place]
+                free[word] += 1
+
+
+@inlined
+def _keep_best(items: NDArray[np.uint32], scores: NDArray[np.float32], item: int, score: np.float32) -> None:
+    """Insert into a list that is sorted, best first, if the score earns a place."""
+    place = len(scores) - 1
+    if score > scores[place]:
+        while place and scores[place - 1] < score:
+            items[place], scores[place] = items[place - 1], scores[place - 1]
+            place -= 1
+        items[place], scores[place] = item, score
+
+
+@kernel
+def _sketch(
+    counts: SparseRows,
+    terms: NDArray[np.uint64],
+    order: Places,
+    frequencies: NDArray[np.int32],
+    stories: int,
+    columns: NDArray[np.uint32],
+    weights: NDArray[np.float32],
+) -> None:
+    """Frequencies that are counted along the way keep a sketch independent of later stories."""
+    counting = stories == 0
+    for story in order:
+        stories += counting
+        for at in range(counts.starts[story], counts.starts[story + 1]):
+            word = counts.columns[at]
+            if terms[word] & np.uint64(FIRST_KNOWN - 1) <= RUN:
+                if counting:
+                    frequencies[word] += 1
+                rarity = np.log(np.float32(stories + 1) / np.float32(max(frequencies[word], 1)))
+                _keep_best(columns[story], weights[story], word, rarity * np.sqrt(counts.values[at]))
+        squares = np.float32(1e-12)
+        for place in range(_SKETCH_WORDS):
+            squares += weights[story, place] ** 2
+        for place in range(_SKETCH_WORDS):
+            weights[story, place] /= np.sqrt(squares)
+
+
+@kernel
+def _search(
+    columns: NDArray[np.uint32],
+    weights: NDArray[np.float32],
+    visible: Places,
+    index: SparseRows,
+    values: NDArray[np.float32],
+    found: NDArray[np.float32],
+) -> None:
+    cosines, met = np.zeros(len(values), np.float32), np.zeros(_SKETCH_WORDS * _LATEST_A_WORD, np.uint32)
+    nearest, closeness = np.zeros(_NEIGHBOURS, np.uint32), np.zeros(_NEIGHBOURS, np.float32)
+    for story in range(len(visible)):
+        meetings = 0
+        for place in range(_SKETCH_WORDS):
+            word, weight = columns[story, place], weights[story, place]
+            first = low = index.starts[word]
+            high = index.starts[word + 1] if weight else low
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if index.columns[middle] < visible[story] else (low, middle)
+            for at in range(np.uint64(max(first, low - _LATEST_A_WORD)), np.uint64(low)):
+                met[meetings] = index.columns[at]
+                cosines[index.columns[at]] += weight * index.values[at]
+                meetings += 1
+        for at in range(meetings):
+            _keep_best(nearest, closeness, met[at], cosines[met[at]])
+            cosines[met[at]] = 0
+        total = evidence = 0.0
+        for place in range(_NEIGHBOURS):
+            if closeness[place]:
+                total += closeness[place] ** 2 * values[nearest[place]]
+                evidence += closeness[place] ** 2
+            closeness[place] = 0
+        found[story, 0], found[story, 1] = total / evidence, evidence

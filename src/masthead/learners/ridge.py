@@ -1,0 +1,89 @@
+"""Ridge regression on sparse rows, by dual coordinate descent, for sixteen problems at once.
+
+Each problem has its own targets and its own weights of rows, so one fit serves every fold.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masthead.archive.executor import Work
+from masthead.features.sparse import SparseRows
+from masthead.kernels.compiling import kernel
+from masthead.kernels.lanes import LANES, add_scaled, aligned_zeros, load, prefetch, store
+from masthead.learners.linear import Linear
+
+_INTERCEPT_SQUARED = np.float32(0.25)
+
+
+def fit_ridge(
+    matrix: SparseRows,
+    columns: int,
+    rows: NDArray[np.int64],
+    targets: NDArray[np.float32],
+    costs: NDArray[np.float32],
+    work: Work,
+    *,
+    passes: int,
+) -> Linear:
+    """For each problem `k`, minimises `|w|² + sum(costs[i, k] * (targets[i, k] - w · matrix[rows[i]])²)`.
+
+    The intercept is the weight of a constant feature, so targets should be about centred.
+    """
+    problems = targets.shape[1]
+    if problems > LANES or not targets.shape == costs.shape == (len(rows), problems):
+        raise ValueError(f"every row needs a target and a cost for each of up to {LANES} problems")
+    model = Linear.zeros(problems, columns)
+    # By row: the targets, the costs and the dual variables, in three neighbouring cache lines.
+    state = aligned_zeros(len(rows), 3, LANES)
+    state[:, 0, :problems], state[:, 1, :problems] = targets, costs
+    random, spare = np.random.default_rng(work.seed), aligned_zeros(2, LANES)
+    for done in range(passes):
+        work.report("", done, passes)
+        order = random.permutation(len(rows))
+        _descend(matrix, rows[order], order, state.reshape(-1, LANES), model.weights[0], model.bias, spare)
+    return model
+
+
+@kernel
+def _descend(
+    matrix: SparseRows,
+    rows: NDArray[np.int64],
+    order: NDArray[np.int64],
+    state: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    bias: NDArray[np.float32],
+    spare: NDArray[np.float32],
+) -> None:
+    """One pass. Rows come in random order, so what the next few need is fetched ahead."""
+    final = len(rows) - 1
+    for step in range(len(rows)):
+        prefetch(matrix.starts, rows[min(step + 6, final)])
+        soon, following = min(step + 3, final), rows[min(step + 1, final)]
+        for line in range(3):
+            prefetch(state, 3 * order[soon] + line)
+        for at in range(matrix.starts[rows[soon]], matrix.starts[rows[soon] + 1] + LANES, LANES):
+            prefetch(matrix.columns, at)
+            prefetch(matrix.values, at)
+        for at in range(np.uint64(matrix.starts[following]), np.uint64(matrix.starts[following + 1])):
+            prefetch(weights, matrix.columns[at])
+
+        first, last = np.uint64(matrix.starts[rows[step]]), np.uint64(matrix.starts[rows[step] + 1])
+        scores, squares = load(bias, 0), _INTERCEPT_SQUARED
+        for at in range(first, last):
+            scores = add_scaled(scores, load(weights, matrix.columns[at]), matrix.values[at])
+            squares += matrix.values[at] * matrix.values[at]
+        store(spare, 0, scores)
+
+        own = state[3 * order[step] :]
+        for lane in range(LANES):
+            cost = own[1, lane]
+            change = (cost * (own[0, lane] - spare[0, lane]) - own[2, lane]) / (
+                cost * squares + np.float32(1)
+            )
+            own[2, lane] += change
+            spare[1, lane] = change
+        changes = load(spare, 1)
+        store(bias, 0, add_scaled(load(bias, 0), changes, _INTERCEPT_SQUARED))
+        for at in range(first, last):
+            column = matrix.columns[at]
+            store(weights, column, add_scaled(load(weights, column), changes, matrix.values[at]))

@@ -1,0 +1,208 @@
+"""The count task: how many comments a story will draw.
+
+A recipe for it needs only a point forecast. Its predictor has `width = Count.width` and returns
+`forecast(stories, mean=...)` or `forecast(stories, median=...)`; the other of the two, the range and the chance
+of being busy then come from how held-out counts lay around its forecasts. `examples.truth` is the counts,
+and `examples.task.settle` the days that one takes to finish.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead import notes
+from masthead.archive.numbers import holds_numbers
+from masthead.archive.roles import TEXT_ROLES
+from masthead.errors import MastheadError
+from masthead.evaluation import count_metrics
+from masthead.evaluation.count_calibration import Floats, Spread
+from masthead.evaluation.intervals import surely_positive
+from masthead.evaluation.result import Scores
+from masthead.features.history import SETTLE_DAYS, Timeline
+from masthead.features.stories import ALL_TEXT
+from masthead.tasks.count_target import are_finished, is_named_like_comments, read_counts
+from masthead.tasks.labelled import Labelled
+from masthead.tasks.task import Asking, Choices, Outputs
+
+COLUMNS = "expected", "median", "low", "high", "p_busy"
+"""Of `Count.estimates`, and of `predict`."""
+RANGE = 0.8
+_RECENT_SHARE, _FEWEST_RECENT = 0.1, 50
+_BASELINES = {
+    "": "the training mean",
+    "recent_mean_": "the recent mean",
+    "median_": "the training median",
+    "recent_median_": "the recent median",
+}
+"""Each trivial forecast's prefix in `Scores.baseline`, and its name."""
+
+
+def forecast(
+    stories: pl.DataFrame, *, mean: NDArray[Any] | None = None, median: NDArray[Any] | None = None
+) -> Outputs:
+    """A predictor's outputs, from either forecast or both.
+
+    A predictor that gives both is taken to follow the site's level itself, so how far the level drifted in
+    its test is not carried into its ranges.
+    """
+    heads = [np.full(len(stories), np.nan) if each is None else each for each in (mean, median)]
+    values = np.column_stack(heads).clip(min=0).astype(np.float32)
+    return Outputs(values, stories[ALL_TEXT].is_not_null().to_numpy())
+
+
+@dataclass(frozen=True)
+class Count:
+    name: ClassVar[str] = "count"
+    feature_roles: ClassVar[tuple[str, ...]] = (
+        *TEXT_ROLES,
+        *("bold", "time", "section", "authors", "outlet", "images", "videos"),
+    )
+    unseen: ClassVar[str] = "time"
+    width: ClassVar[int] = 2
+
+    usual: tuple[float, float, float, float]
+    """The trivial forecasts, as in `_BASELINES`."""
+    busy: float
+    """The count from which a story is busy."""
+    whole: bool
+    """Whether all counts were whole numbers."""
+    settle: float = SETTLE_DAYS
+    spread: Spread = field(default_factory=Spread)
+
+    @classmethod
+    def claims(cls, column: pl.Series) -> bool:
+        return is_named_like_comments(column.name) and holds_numbers(column)
+
+    @classmethod
+    def read_target(cls, column: pl.Series) -> pl.Series:
+        return read_counts(column)
+
+    @classmethod
+    def of(cls, rows: Labelled, choices: Choices) -> Self:
+        settle = SETTLE_DAYS if choices.settle is None else float(choices.settle)
+        finished = _finished(rows, settle)
+        counts, recent = finished.target.to_numpy(), _recent(finished)
+        if np.ptp(counts) == 0:
+            raise MastheadError(
+                f"Every count in {rows.target.name!r} is {counts[0]:g}, so there is nothing to forecast."
+            )
+        whole = bool((counts % 1 == 0).all())
+        top_tenth = max(np.quantile(recent, 0.9, method="higher"), counts[counts > 0].min())
+        return cls(
+            _usual(finished), float(top_tenth if choices.busy is None else choices.busy), whole, settle
+        )
+
+    def usable(self, rows: Labelled) -> Labelled:
+        finished = _finished(rows, self.settle)
+        if young := len(rows) - len(finished):
+            notes.warn(
+                f"Left out {notes.counted(young, 'row')} counted less than {self.settle:g} days after "
+                "publication, and so not finished. --settle changes that."
+            )
+        return finished
+
+    def truth(self, target: pl.Series) -> Floats:
+        return target.to_numpy()
+
+    def calibrated(self, outputs: Outputs, rows: Labelled) -> Self:
+        counts = self.truth(rows.target)
+        if not np.isnan(outputs.values).any() and counts.any() and outputs.values[:, 0].any():
+            counts = counts * (outputs.values[:, 0].sum(dtype=np.float64) / counts.sum())
+        return replace(self, spread=Spread.of(self._scales(outputs), counts))
+
+    def estimates(self, outputs: Outputs) -> Outputs:
+        """By story and `COLUMNS`."""
+        return Outputs(
+            np.column_stack(self._distribution(outputs, self.busy)).astype(np.float32), outputs.recognised
+        )
+
+    def baseline(self, training: Labelled | None = None) -> Floats:
+        return np.array(self.usual if training is None else _usual(training))
+
+    def losses(self, estimates: Outputs, truth: NDArray[Any]) -> Floats:
+        """The squared error of each row's `expected`."""
+        return np.square(estimates.values[:, 0].astype(np.float64) - truth)
+
+    def score(
+        self, estimates: Outputs, truth: NDArray[Any], baselines: NDArray[Any], groups: NDArray[np.uint64]
+    ) -> Scores:
+        expected, median, low, high, _ = estimates.values.astype(np.float64).T
+        trivial = dict(zip(_BASELINES, baselines.T, strict=True))
+        baseline: dict[str, float | None] = {}
+        for prefix, usual in trivial.items():
+            baseline[f"{prefix}rmse"] = count_metrics.rmse(usual, truth)
+            baseline[f"{prefix}mae"] = count_metrics.mae(usual, truth)
+        strongest = min(trivial, key=lambda prefix: count_metrics.rmse(trivial[prefix], truth))
+        return Scores(
+            metrics={
+                "rmse": count_metrics.rmse(expected, truth),
+                "mae": count_metrics.mae(median, truth),
+                "spearman": count_metrics.spearman(median, truth),
+                "coverage": count_metrics.coverage(low, high, truth),
+            },
+            baseline=baseline | {"spearman": 0.0, "coverage": None},
+            baseline_name=f"always giving {_BASELINES[strongest]}",
+            baseline_key=f"{strongest}rmse",
+            headline="rmse",
+            interval=count_metrics.rmse_interval(expected, truth, groups),
+            beats_baseline=surely_positive(
+                (trivial[strongest] - truth) ** 2 - self.losses(estimates, truth), groups
+            ),
+        )
+
+    def answers(self, outputs: Outputs, asking: Asking) -> pl.DataFrame:
+        if asking.probabilities or asking.min_confidence is not None:
+            flag = "--probabilities" if asking.probabilities else "--min-confidence"
+            raise MastheadError(
+                f"{flag} is for labels. A count's doubt is in its columns low, high and p_busy."
+            )
+        columns = self._distribution(outputs, self.busy if asking.busy is None else asking.busy)
+        answers = pl.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+        return answers.with_columns(
+            pl.col("expected", "p_busy").round_sig_figs(6),
+            pl.col(COLUMNS[1:4]).cast(pl.Int64) if self.whole else pl.col(COLUMNS[1:4]).round_sig_figs(6),
+            note=pl.lit(None, pl.String),
+        )
+
+    def _scales(self, outputs: Outputs) -> Floats:
+        """A little above the forecast, so that one of zero still has a spread."""
+        return np.nanmean(outputs.values, axis=1, dtype=np.float64) + max(0.02 * self.usual[0], 1e-9)
+
+    def _distribution(self, outputs: Outputs, busy: float) -> list[Floats]:
+        scales, (mean, median) = self._scales(outputs), outputs.values.astype(np.float64).T
+        tail, half_step = (1 - RANGE) / 2, 0.5 * self.whole
+        places = 0 if self.whole else 12
+        mean = np.where(np.isnan(mean), self.spread.mean(scales), mean)
+        median = np.where(np.isnan(median), self.spread.quantile(scales, 0.5), median).round(places)
+        low = np.minimum(self.spread.quantile(scales, tail).round(places), median)
+        # Where many counts are zero, none lies under `low`; `high` comes down so that the range still holds 80%.
+        under = np.minimum(1 - self.spread.chance_of(scales, low - half_step), tail)
+        high = np.maximum(self.spread.quantile(scales, RANGE + under).round(places), median)
+        least = math.ceil(busy) - half_step if self.whole else busy
+        return [mean, median, low, high, self.spread.chance_of(scales, least)]
+
+
+def _finished(rows: Labelled, settle: float) -> Labelled:
+    finished = are_finished(rows.stories, settle)
+    if not finished.any():
+        raise MastheadError(
+            f"No count in {rows.target.name!r} was read {settle:g} days or more after publication, so none is "
+            "known to be finished. Name the column of when they were read with --collected, or lower --settle."
+        )
+    return rows if finished.all() else rows.where(finished)
+
+
+def _recent(rows: Labelled) -> Floats:
+    """The latest counts; without times, all."""
+    timeline, counts = Timeline.of(rows.stories, 0, 0), rows.target.to_numpy()
+    latest = max(_FEWEST_RECENT, int(_RECENT_SHARE * timeline.dated))
+    return counts[timeline.order[: timeline.dated][-latest:]] if timeline.dated else counts
+
+
+def _usual(rows: Labelled) -> tuple[float, float, float, float]:
+    counts, recent = rows.target.to_numpy(), _recent(rows)
+    return float(counts.mean()), float(recent.mean()), float(np.median(counts)), float(np.median(recent))
