@@ -27,7 +27,7 @@ def _figures(
         float(linear_svc(train[text], train[label], **terms).score(test[text], test[label])),
         float(answers["confidence"].drop_nulls().to_numpy().mean()),
         model.evaluation.metrics["accuracy"] or 0.0,
-        model.evaluate(test).metrics["accuracy"] or 0.0,
+        masthead.evaluate(model, test).metrics["accuracy"] or 0.0,
     ]
 
 

@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from masthead.errors import MastheadError as MastheadError
     from masthead.evaluation.result import Evaluation as Evaluation
+    from masthead.jobs.collect import collect as collect
+    from masthead.jobs.compare import compare as compare
+    from masthead.jobs.dedup import dedup as dedup
     from masthead.jobs.demo import demo as demo
     from masthead.jobs.evaluate import evaluate as evaluate
     from masthead.jobs.predict import predict as predict
     from masthead.jobs.recipes import recipes as recipes
     from masthead.jobs.text_classifier import TextClassifier as TextClassifier
     from masthead.jobs.train import train as train
+    from masthead.jobs.words import words as words
     from masthead.tasks.model import Model as Model
     from masthead.tasks.model import load as load
 
@@ -25,12 +29,16 @@ _MODULES = {
     "MastheadError": "errors",
     "Model": "tasks.model",
     "TextClassifier": "jobs.text_classifier",
+    "collect": "jobs.collect",
+    "compare": "jobs.compare",
+    "dedup": "jobs.dedup",
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
     "load": "tasks.model",
     "predict": "jobs.predict",
     "recipes": "jobs.recipes",
     "train": "jobs.train",
+    "words": "jobs.words",
 }
 __all__ = [*_MODULES]
 

@@ -22,3 +22,10 @@ def unknown_name(what: str, name: str, choices: Iterable[str], *, where: str = "
     return MastheadError(
         f"There is no {what} {name!r}{place}.{hint} There are: {', '.join(listed) or 'none'}."
     )
+
+
+def missing_extra(extra: str, purpose: str) -> MastheadError:
+    """An error for an optional library that is not installed, with the command that installs it."""
+    return MastheadError(
+        f'{purpose} needs the extra {extra!r}. In Masthead\'s folder, run: pip install ".[{extra}]"'
+    )

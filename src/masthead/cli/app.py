@@ -1,6 +1,8 @@
 """The `masthead` command. Nothing heavy is imported until a command runs."""
 
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -18,7 +20,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for function in (demo.demo, models.train, models.predict, models.evaluate, models.recipes):
+_COMMANDS = [demo.demo, models.train, models.predict, models.evaluate, models.compare, models.recipes]
+for _name in ("dedup", "words", "collect"):
+    if find_spec(f"masthead.cli.{_name}"):
+        _COMMANDS.append(getattr(import_module(f"masthead.cli.{_name}"), _name))
+for function in _COMMANDS:
     app.command()(command(function))
 
 

@@ -23,6 +23,12 @@ TableFile = Annotated[
         help="Write the table to a .csv, .tsv, .jsonl, .parquet or .xlsx file.",
     ),
 ]
+Report = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write one self-contained page with charts.")
+]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 
@@ -42,6 +48,20 @@ SHARED = [
     _flag("seed", int, "N", "Seed of every random choice; by default, 0."),
 ]
 """The flags of every command that takes `**options`."""
+
+LEARNING = [
+    _flag("task", str, "topic|lean|count", "By default it follows from the target."),
+    _flag("holdout", str, "KIND", "How to hold rows out: time, outlet, user, random or folds."),
+    _flag("split", str, "COL", "A column that marks rows train or test."),
+    _flag("missing", list[str], "VALUE", "A target that means there is none. May be repeated."),
+    _flag("feature", list[str], "COL", "Also learn from this column. May be repeated."),
+    _flag("ratings", Path, "FILE", "Lean: a table of outlets' ratings, in place of --target."),
+    _flag("settle", float, "DAYS", "Counts: how long one takes to finish; by default, 3."),
+    _flag("busy", float, "N", "Counts: what makes a story busy; by default, the recent top tenth."),
+    _flag("language", str, "CODE", "For recipes that split words; by default it is detected."),
+    _flag("dictionary", Path, "FILE", "Words that such recipes must keep whole."),
+]
+"""The further flags of a command that takes `**learning`."""
 
 
 def key_values(pairs: list[str] | None, flag: str = "--set") -> dict[str, str]:

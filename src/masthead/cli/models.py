@@ -6,47 +6,84 @@ from typing import Annotated, Any
 from typer import Option
 
 import masthead
-from masthead.cli.flags import ArchivePath, Json, ModelPath, OptionalArchive, TableFile, key_values
-from masthead.cli.showing import show_evaluation, show_json, show_table, show_text
+from masthead.cli.flags import (
+    ArchivePath,
+    Json,
+    ModelPath,
+    OptionalArchive,
+    Report,
+    Settings,
+    TableFile,
+    key_values,
+)
+from masthead.cli.showing import show_aside, show_evaluation, show_json, show_table, show_text
+
+Target = Annotated[str | None, Option(metavar="COL", help="The column to learn.")]
+Tune = Annotated[bool, Option("--tune", help="Search for the settings that --set leaves open.")]
 
 
 def train(
     archive: ArchivePath,
-    target: Annotated[str, Option(metavar="COL", help="The column to learn.")],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="Where to save the model.")],
-    task: Annotated[
-        str | None, Option(metavar="topic", help="By default it follows from the target.")
-    ] = None,
+    target: Target = None,
     recipe: Annotated[str | None, Option(metavar="NAME", help="One of `masthead recipes`.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
-    ] = None,
-    holdout: Annotated[
-        str | None, Option(metavar="KIND", help="How to hold rows out: time, outlet, user, random or folds.")
-    ] = None,
-    split: Annotated[
-        str | None, Option(metavar="COL", help="A column that marks rows train or test.")
-    ] = None,
-    missing: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="A target that means there is none. May be repeated.")
-    ] = None,
+    settings: Settings = None,
+    tune: Tune = False,
+    like: Annotated[Path | None, Option(metavar="MODEL", help="Retrain with this model's settings.")] = None,
+    report: Report = None,
     as_json: Json = False,
-    **options: Any,
+    **learning: Any,
 ) -> None:
     """Fit a model, test it, and refit it on every row."""
+    changes = key_values(settings)
     model = masthead.train(
         archive,
         target,
         output=output,
-        task=task,
+        report=report,
         recipe=recipe,
-        set=key_values(settings),
-        holdout=holdout,
-        split=split,
-        missing=missing,
-        **options,
+        set=changes,
+        tune=tune,
+        like=like,
+        **learning,
     )
     show_evaluation(model.evaluation, as_json)
+
+
+def compare(
+    archive: ArchivePath,
+    target: Target = None,
+    recipe: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A recipe to test. May be repeated.")
+    ] = None,
+    sweep: Annotated[
+        list[str] | None, Option(metavar="KEY=V1,V2", help="Test each of these values. May be repeated.")
+    ] = None,
+    settings: Settings = None,
+    tune: Tune = False,
+    by_class: Annotated[
+        bool, Option("--by-class", help="Give precision, recall and F1 for each class.")
+    ] = False,
+    output: TableFile = None,
+    report: Report = None,
+    as_json: Json = False,
+    **learning: Any,
+) -> None:
+    """Test recipes and settings on the same held-out rows."""
+    comparison = masthead.compare(
+        archive,
+        target,
+        recipe=recipe,
+        sweep={key: values.split(",") for key, values in key_values(sweep, "--sweep").items()},
+        set=key_values(settings),
+        tune=tune,
+        by_class=by_class,
+        output=output,
+        report=report,
+        **learning,
+    )
+    show_table(comparison.by_class if by_class else comparison.table, written_to=output, as_json=as_json)
+    show_aside(comparison.verdict)
 
 
 def predict(
@@ -61,6 +98,14 @@ def predict(
     min_confidence: Annotated[
         float | None, Option(metavar="P", help="Withhold answers that are less sure than this.")
     ] = None,
+    busy: Annotated[float | None, Option(metavar="N", help="Counts: give the chance of reaching N.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Sum up by a column, such as outlet, or by month.")
+    ] = None,
+    within: Annotated[
+        str | None, Option(metavar="COL", help="With --by: compare on the same values of COL.")
+    ] = None,
+    report: Report = None,
     prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
     as_json: Json = False,
     **options: Any,
@@ -73,7 +118,11 @@ def predict(
         explain=explain,
         probabilities=probabilities,
         min_confidence=min_confidence,
+        busy=busy,
         prefix=prefix,
+        by=by,
+        within=within,
+        report=report,
         output=output,
         **options,
     )
@@ -86,11 +135,21 @@ def evaluate(
     target: Annotated[
         str | None, Option(metavar="COL", help="The column of right answers, if it has another name now.")
     ] = None,
+    ratings: Annotated[
+        Path | None, Option(metavar="FILE", help="Lean: outlets' ratings, as the answers.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(metavar="MODEL2", help="Add a paired test with this model.")
+    ] = None,
+    report: Report = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Score a model on labelled rows, or show its own test."""
-    show_evaluation(masthead.evaluate(model, archive, target=target, **options), as_json)
+    evaluation = masthead.evaluate(
+        model, archive, target=target, ratings=ratings, against=against, report=report, **options
+    )
+    show_evaluation(evaluation, as_json)
 
 
 def recipes(as_json: Json = False) -> None:

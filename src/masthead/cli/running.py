@@ -9,15 +9,16 @@ from typing import Any
 
 import typer
 
-from masthead.cli.flags import SHARED
+from masthead.cli.flags import LEARNING, SHARED
 from masthead.errors import MastheadError
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """The function as a command. If it takes `**options`, they are the shared flags and a progress bar."""
+    """The function as a command. Its `**options` or `**learning` are the shared flags and a progress bar."""
     signature = inspect.signature(function)
     own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
     takes_options = len(own) < len(signature.parameters)
+    shared = LEARNING + SHARED if "learning" in signature.parameters else SHARED if takes_options else []
 
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
@@ -33,7 +34,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             print(f"Error: {error}", file=sys.stderr)
             raise typer.Exit(2) from None
 
-    parameters = own + [flag for flag in SHARED if takes_options and flag.name not in signature.parameters]
+    parameters = own + [flag for flag in shared if flag.name not in signature.parameters]
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

@@ -28,6 +28,12 @@ def show_text(text: str) -> None:
         )
 
 
+def show_aside(text: str) -> None:
+    """On stderr, beside a table on stdout."""
+    _clear_progress()
+    print(text.translate(_CONTROLS), file=sys.stderr)
+
+
 def show_json(value: dict[str, Any]) -> None:
     _clear_progress()
     print(json.dumps(value, ensure_ascii=False, allow_nan=False))

@@ -13,7 +13,6 @@ Rows = NDArray[np.int64]
 
 KINDS = ("time", "outlet", "user", "random", "folds")
 TEST_SHARE = 0.18
-FOLDS = 5
 _FEWEST_FOR_ONE_CUT = 1000
 """Below this many rows every row is tested, in folds."""
 _FEWEST_FOR_TIME = 200
@@ -42,7 +41,7 @@ class Holdout:
 
 
 def hold_out(
-    stories: pl.DataFrame, copies: NDArray[np.uint64], *, kind: str | None, by: str, seed: int
+    stories: pl.DataFrame, copies: NDArray[np.uint64], *, kind: str | None, by: str, seed: int, folds: int = 5
 ) -> Holdout:
     """Split the stories. Rows with equal `copies` never end up on both sides of a cut.
 
@@ -51,26 +50,28 @@ def hold_out(
     if kind is not None:
         if kind not in KINDS:
             raise unknown_name("--holdout", kind, KINDS)
-        holdout = _attempt(kind, stories, copies, seed)
+        holdout = _attempt(kind, stories, copies, folds, seed)
         if isinstance(holdout, str):
             raise MastheadError(f"Cannot hold rows out by {kind}: {holdout}.")
         return holdout
 
-    fitting = [by] if by in stories else []
+    fitting = [by] if by in stories and by != "time" else []
     fitting += ["time"] if "time" in stories and len(stories) >= _FEWEST_FOR_TIME else []
     fitting += ["random"] if len(stories) >= _FEWEST_FOR_ONE_CUT else []
     for each in fitting:
-        holdout = _attempt(each, stories, copies, seed)
+        holdout = _attempt(each, stories, copies, folds, seed)
         if isinstance(holdout, Holdout):
             return holdout
         notes.warn(f"Not holding rows out by {each}: {holdout}.")
-    return hold_out(stories, copies, kind="folds", by=by, seed=seed)
+    return hold_out(stories, copies, kind="folds", by=by, seed=seed, folds=folds)
 
 
-def _attempt(kind: str, stories: pl.DataFrame, copies: NDArray[np.uint64], seed: int) -> Holdout | str:
+def _attempt(
+    kind: str, stories: pl.DataFrame, copies: NDArray[np.uint64], parts: int, seed: int
+) -> Holdout | str:
     """The hold-out of this kind, or why there is none."""
     if kind in ("random", "folds"):
-        folds = _deal(copies, FOLDS if kind == "folds" else 1, seed)
+        folds = _deal(copies, parts if kind == "folds" else 1, seed)
         return Holdout(kind, folds, copies) if folds else "all the texts are copies of one"
     if kind not in stories:
         return f"no column has that role; name one with --{kind}"
@@ -86,7 +87,7 @@ def _attempt(kind: str, stories: pl.DataFrame, copies: NDArray[np.uint64], seed:
         if distinct < _FEWEST_GROUPS:
             return f"that takes at least {_FEWEST_GROUPS} {kind}s"
         one_cut = len(stories) >= _FEWEST_FOR_ONE_CUT and distinct >= _FEWEST_GROUPS_FOR_ONE_CUT
-        folds = _deal(groups, 1 if one_cut else FOLDS, seed)
+        folds = _deal(groups, 1 if one_cut else parts, seed)
     if not folds:
         return "most rows have the same time"
     fresh = tuple(

@@ -1,20 +1,26 @@
 """From an archive's own columns to a table of stories, whose columns are named for their roles."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self, cast
 
 import polars as pl
 
 from masthead import notes
 from masthead.archive.dates import parse_times
+from masthead.archive.flat import flat_column
+from masthead.archive.numbers import holds_numbers, parse_numbers
 from masthead.archive.roles import TEXT_ROLES, guess_roles
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
-from masthead.text.markup import Markup, detect_markup, plain_text
+from masthead.text.markup import Markup, bold_text, detect_markup, plain_text
 
 ALL_TEXT = "all_text"
 """The column with a story's title, lead and text together. Null where it has none."""
+LOCAL_TIME = "local_time"
+"""The publisher's own clock at `time`, which is an instant."""
+FEATURE = "feature:"
+"""Starts the name of each column that the user added with --feature: Float64 or String."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +30,23 @@ class StoryReader:
     roles: dict[str, str]
     markup: dict[str, str]
     """For each text role."""
+    features: dict[str, bool] = field(default_factory=dict)
+    """Whether each added column holds numbers."""
+    finds_bold: bool = False
+    """Whether `bold` is taken from the texts' markup."""
+    zone: str | None = None
+    day_first: bool | None = None
+    date_format: str | None = None
 
     @classmethod
-    def of(cls, archive: Archive, roles: Mapping[str, str]) -> Self:
+    def of(
+        cls,
+        archive: Archive,
+        roles: Mapping[str, str],
+        needed: Collection[str],
+        features: Collection[str] = (),
+    ) -> Self:
+        """A reader of those `needed` roles that the archive has, and of the columns `features`."""
         markup = {role: detect_markup(archive.frame[roles[role]]) for role in TEXT_ROLES if role in roles}
         if not markup:
             raise MastheadError(
@@ -36,29 +56,54 @@ class StoryReader:
         for role, kind in markup.items():
             if kind != "plain":
                 notes.tell(f"Reading {roles[role]!r} as {'HTML' if kind == 'html' else 'Markdown'}.")
-        return cls(dict(roles), dict(markup))
+        numeric = {name: holds_numbers(archive.frame[name]) for name in map(archive.column, features)}
+        finds_bold = "bold" in needed and "bold" not in roles and set(markup.values()) != {"plain"}
+        return cls(dict(roles), dict(markup), numeric, finds_bold).only(needed)
 
     def only(self, roles: Collection[str]) -> Self:
         return replace(self, roles={role: column for role, column in self.roles.items() if role in roles})
 
     def read(self, archive: Archive, date_format: str | None = None) -> pl.DataFrame:
         """A column for each role: texts without their markup, times as instants, the others as they are."""
+        return self.settle(archive, date_format)[1]
+
+    def settle(self, archive: Archive, date_format: str | None = None) -> tuple[Self, pl.DataFrame]:
+        """This reader with what it found out about the archive's times, and the stories."""
         columns = {role: archive.frame[column] for role, column in self.roles.items()}
-        for role, markup in self.markup.items():
-            if role in columns:
-                columns[role] = plain_text(columns[role], cast(Markup, markup))
-        for role in columns.keys() & {"time", "collected"}:
-            columns[role] = parse_times(columns[role], date_format=date_format).instant
-        texts = [role for role in TEXT_ROLES if role in columns]
-        joined = pl.concat_str(texts, separator="\n", ignore_nulls=True) if texts[1:] else pl.col(texts[0])
-        return pl.DataFrame(columns).with_columns(
-            pl.when(joined.str.contains(r"\S")).then(joined).alias(ALL_TEXT)
-        )
+        texts = {role: cast(Markup, self.markup[role]) for role in TEXT_ROLES if role in columns}
+        if self.finds_bold:
+            bold = pl.DataFrame({role: bold_text(columns[role], markup) for role, markup in texts.items()})
+            columns["bold"] = bold.select(
+                pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)
+            ).to_series()
+        elif "bold" in columns:
+            columns["bold"] = plain_text(columns["bold"], "plain")
+        columns |= {role: plain_text(columns[role], markup) for role, markup in texts.items()}
+        for name, numeric in self.features.items():
+            cells = archive.frame[archive.column(name)] if not archive.bare_texts else _nulls(archive)
+            columns[FEATURE + name] = parse_numbers(cells) if numeric else flat_column(cells).cast(pl.String)
+
+        settled = replace(self, date_format=date_format or self.date_format)
+        for role in [role for role in ("time", "collected") if role in columns]:
+            times = parse_times(
+                columns[role], date_format=settled.date_format, zone=settled.zone, day_first=settled.day_first
+            )
+            columns[role] = times.instant
+            if role == "time":
+                columns[LOCAL_TIME] = times.local
+                settled = replace(settled, zone=times.zone, day_first=times.day_first)
+        joined = pl.concat_str(texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(*texts)
+        all_text = pl.when(joined.str.contains(r"\S")).then(joined).alias(ALL_TEXT)
+        return settled, pl.DataFrame(columns).with_columns(all_text)
 
     def for_archive(self, archive: Archive, given: Mapping[str, str], reserved: Collection[str] = ()) -> Self:
-        """This reader with its roles found in another archive. `given` are the user's own choices."""
-        if unused := [role for role in given if role not in self.roles]:
-            notes.warn(f"The model does not read {', '.join(f'--{role}' for role in unused)}.")
+        """This reader with its roles found in another archive. `given` are the user's own choices.
+
+        Texts that come with nothing else stand for the model's longest text.
+        """
+        if archive.bare_texts:
+            longest = [role for role in TEXT_ROLES if role in self.markup][-1]
+            return replace(self, roles={longest: archive.frame.columns[0]})
         roles = {}
         for role, column in self.roles.items():
             try:
@@ -69,15 +114,11 @@ class StoryReader:
                 if role in self.markup and (lone := self._lone_text(archive, reserved)):
                     notes.tell(f"Reading {lone!r} in place of the model's {column!r}.")
                     roles[role] = lone
-                else:
+                elif role != "collected":  # which a story lacks until it has been published
                     raise MastheadError(
                         f"The model reads its {role} from {column!r}. {error} Name the column with --{role}."
                     ) from None
         return replace(self, roles=roles)
-
-    def for_bare_texts(self, column: str) -> Self:
-        """This reader for texts that come with nothing else: they stand for the model's longest text."""
-        return replace(self, roles={[role for role in TEXT_ROLES if role in self.markup][-1]: column})
 
     def _lone_text(self, archive: Archive, reserved: Collection[str]) -> str | None:
         if len(self.markup) > 1:
@@ -85,3 +126,7 @@ class StoryReader:
         found = guess_roles(archive, reserved=reserved)
         texts = [found[role] for role in TEXT_ROLES if role in found]
         return texts[0] if len(texts) == 1 else None
+
+
+def _nulls(archive: Archive) -> pl.Series:
+    return pl.repeat(None, len(archive.frame), dtype=pl.String, eager=True)

@@ -1,12 +1,13 @@
 """`predict`: a model's answers for every row of an archive."""
 
-import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Unpack
 
 from masthead.archive.reading import Source
-from masthead.jobs.writing import TableOutput
-from masthead.tasks.model import ModelSource, open_model
+from masthead.errors import MastheadError
+from masthead.jobs.writing import FilePath, TableOutput
+from masthead.tasks.model import ModelSource, named_apart, open_model
 from masthead.tasks.options import Options, archive_or_texts
 from masthead.tasks.task import Asking
 
@@ -19,14 +20,36 @@ def predict(
     explain: bool = False,
     probabilities: bool = False,
     min_confidence: float | None = None,
+    busy: float | None = None,
     prefix: str = "",
-    output: str | os.PathLike[str] | None = None,
+    by: str | None = None,
+    within: str | None = None,
+    output: FilePath | None = None,
+    report: FilePath | None = None,
     **options: Unpack[Options],
 ) -> Any:
-    """`Model.predict`, for a model or its file. With `output`, the table is also written there."""
-    asking = Asking(explain, probabilities, min_confidence)
-    source = archive_or_texts(archive, say, options)
-    destination = TableOutput(output, [*source.paths, model])
-    added = open_model(model).answer(source, asking, prefix, options)
-    destination.write(source.frame.hstack(added))
-    return source.with_added(added)
+    """`Model.predict`, for a model or its file. With `output`, the table is also written there.
+
+    `by` sums the answers up instead, for each value of a column, or by `month`. `within` then compares
+    those groups on the same values of another column, and `report` draws them as an HTML page.
+    """
+    if by is None and (within is not None or report is not None):
+        raise MastheadError("--within and --report sum answers up, so they need --by COL.")
+    asking = Asking(explain, probabilities, min_confidence, busy)
+    opened, source = open_model(model), archive_or_texts(archive, say, options)
+    destination = TableOutput(output, [*source.paths, model], report)
+    added = opened.answer(source, asking, options)
+    if by is None:
+        added = named_apart(added, source, prefix)
+        destination.write(source.frame.hstack(added))
+        return source.with_added(added)
+
+    from masthead.tasks.summary import summarise
+
+    summary = summarise(opened, source, added, by, within, options)
+    destination.write(summary.table)
+    if report is not None:
+        from masthead.reports.summary import write_summary_report
+
+        write_summary_report(Path(report), summary)
+    return source.like_input(summary.table)

@@ -11,7 +11,11 @@ from masthead.tasks.options import Options, given_roles, listed
 
 
 def story_reader(
-    archive: Archive, options: Options, needed: Collection[str], reserved: Collection[str] = ()
+    archive: Archive,
+    options: Options,
+    needed: Collection[str],
+    reserved: Collection[str] = (),
+    features: Collection[str] = (),
 ) -> StoryReader:
     """A reader of those `needed` roles that the archive has. `reserved` columns get no role."""
     if archive.frame.is_empty():
@@ -19,6 +23,9 @@ def story_reader(
     roles = guess_roles(
         archive, given_roles(options), reserved=reserved, ignore=listed(options.get("ignore"))
     )
-    reader = StoryReader.of(archive, roles).only(needed)
-    notes.tell(f"Read {notes.counted(len(archive.frame), 'row')}. Using {describe_roles(reader.roles)}.")
+    reader = StoryReader.of(archive, roles, needed, features)
+    added = "".join(f", feature: {name}" for name in reader.features)
+    notes.tell(
+        f"Read {notes.counted(len(archive.frame), 'row')}. Using {describe_roles(reader.roles)}{added}."
+    )
     return reader

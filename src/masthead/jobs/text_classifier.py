@@ -14,7 +14,7 @@ from masthead.features.stories import ALL_TEXT
 from masthead.tasks.applying import map_stories, outputs_of
 from masthead.tasks.recipes import find_recipe
 from masthead.tasks.recipes.recipe import Examples
-from masthead.tasks.topic import MOST_LABELS, USUAL_SHARPNESS
+from masthead.tasks.topic import MOST_LABELS, USUAL_SHARPNESS, Topic
 
 
 class TextClassifier:
@@ -41,10 +41,9 @@ class TextClassifier:
             raise MastheadError(
                 f"A model needs 2 to {MOST_LABELS:,} classes, and the labels have {len(classes):,}."
             )
+        task = Topic(tuple(range(len(classes))), tuple(np.bincount(truth).tolist()))
         recipe = find_recipe("topic", self.recipe)
-        fit = recipe.prepare(
-            Examples(stories, truth, len(classes)), recipe.read_settings(self.set or {}), self._work
-        )
+        fit = recipe.prepare(Examples(stories, truth, task), recipe.read_settings(self.set or {}), self._work)
         self.predictor_, self.classes_ = fit(np.arange(len(truth))), classes
         return self
 

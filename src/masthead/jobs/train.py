@@ -1,105 +1,119 @@
 """`train`: fit, test, calibrate, and refit on everything."""
 
-import os
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
-import polars as pl
 
 from masthead import notes
-from masthead.archive.files import check_output
+from masthead.archive.executor import Work
 from masthead.archive.reading import Source
+from masthead.archive.table import Archive
 from masthead.errors import MastheadError
-from masthead.evaluation.splits import hold_out
-from masthead.jobs.reading import story_reader
-from masthead.tasks.detection import choose_task
-from masthead.tasks.labelled import Labelled, without
-from masthead.tasks.model import Model
-from masthead.tasks.options import Options, listed, open_archive, work_of
+from masthead.evaluation.paired import Paired, paired_test
+from masthead.evaluation.splits import among
+from masthead.jobs.posing import LearningOptions, pose
+from masthead.jobs.writing import FilePath, check_outputs
+from masthead.tasks.diagnosis import diagnose
+from masthead.tasks.model import Model, ModelSource, model_name, open_model
+from masthead.tasks.options import given_roles, listed, open_archive, work_of
 from masthead.tasks.recipes import find_recipe
-from masthead.tasks.recipes.recipe import Examples
-from masthead.tasks.training import self_test, try_on
+from masthead.tasks.task import Task
+from masthead.tasks.training import Trial, try_on
+from masthead.tasks.tuning import for_tuning, tuned
 
 
 def train(
     archive: Source,
-    target: str,
+    target: str | None = None,
     *,
-    output: str | os.PathLike[str] | None = None,
-    task: str | None = None,
+    output: FilePath | None = None,
+    report: FilePath | None = None,
     recipe: str | None = None,
     set: Mapping[str, object] | None = None,
-    holdout: str | None = None,
-    split: str | None = None,
-    missing: str | Iterable[str] | None = None,
-    **options: Unpack[Options],
+    tune: bool = False,
+    like: ModelSource | None = None,
+    **options: Unpack[LearningOptions],
 ) -> Model:
     """Learn the column `target` from the archive's stories. The model's test is its `evaluation`.
 
-    `set` changes the recipe's settings. `holdout` chooses how rows are held out; `split` instead names a
-    column that marks rows `train` and `test`, and then test rows are never fitted. `missing` lists values
-    of the target that mean there is none. With `output`, the model is also saved there.
+    `set` changes the recipe's settings, and `tune` searches for the others. `like` is an earlier model whose
+    target, columns and settings are the defaults; the test then also says how that model did. With `output`
+    the model is saved, and with `report` its test is drawn as an HTML page.
     """
-    work, source = work_of(options), open_archive(archive, options)
-    if output is not None:
-        check_output(Path(output), source.paths)
-    target = source.column(target)
-    column = without(source.frame[target], listed(missing))
-    kind = choose_task(column, task)
-    chosen = find_recipe(kind.name, recipe)
-    settings = chosen.read_settings(set or {})
+    work, source = work_of(options, LearningOptions), open_archive(archive, options)
+    check_outputs([output, report], [*source.paths, like, options.get("ratings"), options.get("dictionary")])
+    old, changes = None if like is None else open_model(like), dict(set or {})
+    if old is not None:
+        options = _inherited(old, source, options)
+        target = target or (old.target if options.get("ratings") is None else None)
+        if (recipe := recipe or old.recipe) == old.recipe and not tune:
+            changes = {**old.settings, **changes}
 
-    splitting_roles = [holdout] if holdout else [kind.unseen, "time"]
-    reserved = [target, *listed(split)]
-    reader = story_reader(source, options, [*kind.feature_roles, *splitting_roles], reserved)
-    stories = reader.read(source, options.get("date_format"))
-    if split is not None:
-        stories = stories.with_columns(split=_sides(source.frame[source.column(split)]))
-    rows = Labelled.of(stories, kind.read_target(column), work)
-    rows, given_test = (rows, None) if split is None else _split(rows, split)
+    posed = pose(source, target, options, work)
+    problem, chosen = posed.problem, find_recipe(posed.problem.task.name, recipe)
+    if tune:
+        problem = for_tuning(problem)
+        changes = tuned(problem, chosen, changes, work)
+    settings = chosen.read_settings(changes)
+    fit = problem.prepare(chosen, settings, work)
+    task, trial, predictor = problem.test(fit, work)
+    predictor = predictor or problem.finish(fit)
 
-    fitted_task = kind.of(rows.target)
-    held = hold_out(rows.stories, rows.hashes, kind=holdout, by=kind.unseen, seed=work.seed)
-    examples = Examples(rows.stories, fitted_task.truth(rows.target), fitted_task.width)
-    fit = chosen.prepare(examples, settings, work)
-    fitted_task, trial = self_test(fitted_task, fit, examples, held, work)
-    predictor, seen = fit(np.arange(len(rows))), np.sort(rows.hashes)
-    if given_test is not None:
-        trial = try_on(fitted_task, predictor, seen, given_test, work)
-
+    evaluation = trial.evaluation(task, posed.target, len(problem.rows))
+    if old is not None:
+        evaluation = replace(
+            evaluation, against=_against(old, model_name(like, "the old model"), task, trial, work)
+        )
     model = Model(
-        task=fitted_task,
-        target=target,
-        missing=tuple(listed(missing)),
+        task=task,
+        target=posed.target,
+        missing=tuple(listed(options.get("missing"))),
+        choices=problem.choices,
         recipe=chosen.name,
         settings=asdict(settings),
-        reader=reader.only(kind.feature_roles),
-        evaluation=trial.evaluation(fitted_task, target, len(rows)),
+        reader=posed.reader,
+        evaluation=evaluation,
+        diagnosis=diagnose(task, predictor, trial, work),
         predictor=predictor,
-        seen=seen,
+        seen=np.sort(problem.rows.hashes),
     )
     if output is not None:
         model.save(output)
+    if report is not None:
+        from masthead.reports.model import write_model_report
+
+        write_model_report(Path(report), model, trial)
     return model
 
 
-def _sides(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested():
-        raise MastheadError(f"--split {column.name!r} must hold the words train and test.")
-    return column.cast(pl.String).str.strip_chars().str.to_lowercase().str.strip_suffix("ing").fill_null("")
+def _inherited(old: Model, archive: Archive, options: LearningOptions) -> LearningOptions:
+    """The options that trained the old model, under those given now."""
+    reader = old.reader.for_archive(archive, given_roles(options))
+    earlier: dict[str, Any] = {
+        **reader.roles,
+        **vars(old.choices),
+        "dictionary": list(old.choices.dictionary) or None,
+        "task": old.task.name,
+        "missing": old.missing,
+        "feature": list(reader.features),
+        "date_format": reader.date_format,
+    }
+    return cast(
+        LearningOptions, earlier | {name: value for name, value in options.items() if value is not None}
+    )
 
 
-def _split(rows: Labelled, name: str) -> tuple[Labelled, Labelled]:
-    sides = rows.stories["split"]
-    training, test = (rows.where((sides == side).to_numpy()) for side in ("train", "test"))
-    if not (len(training) and len(test)):
-        found = ", ".join(map(repr, sides.unique(maintain_order=True).head(6)))
-        raise MastheadError(
-            f"--split {name!r} must mark some labelled rows train and some test. It has: {found}."
-        )
-    if others := len(rows) - len(training) - len(test):
-        notes.warn(f"Left out {notes.counted(others, 'row')} that {name!r} marks neither train nor test.")
-    return training, test
+def _against(old: Model, name: str, task: Task, trial: Trial, work: Work) -> Paired | None:
+    """Both models on those of the new one's test rows that the old one had not seen either."""
+    rows = trial.rows
+    seen = among(rows.hashes, old.seen)
+    if old.task.name != task.name:
+        raise MastheadError(f"{name} is a {old.task.name} model, so a {task.name} model cannot be --like it.")
+    if seen.all():
+        notes.warn(f"No comparison with {name}: it trained on every row of this test.")
+        return None
+    theirs = try_on(old.task, old.predictor, rows, seen, work)
+    return paired_test(trial.losses(task)[~seen], theirs.losses(old.task), name)

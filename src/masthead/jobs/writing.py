@@ -9,17 +9,32 @@ import polars as pl
 from masthead import notes
 from masthead.archive.files import check_output
 from masthead.archive.writing import check_table_path, write_table
+from masthead.errors import MastheadError
+
+FilePath = str | os.PathLike[str]
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
+    """Refuse, before the work starts, outputs that would replace each other or those inputs that are paths."""
+    paths = [Path(each) for each in outputs if each is not None]
+    kept = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    for path in paths:
+        check_output(path, kept)
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise MastheadError(f"Two outputs are the same file, {paths[0]}. Give each its own name.")
 
 
 class TableOutput:
     """Made before the work starts, to refuse a bad path at once. Without a path it writes nothing."""
 
-    def __init__(self, path: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
-        """Those of `inputs` that are paths must not be replaced."""
+    def __init__(
+        self, path: FilePath | None, inputs: Iterable[object], report: FilePath | None = None
+    ) -> None:
+        """`inputs` and the job's `report` are checked as by `check_outputs`."""
         self._path = None if path is None else Path(path)
         if self._path is not None:
             check_table_path(self._path)
-            check_output(self._path, [Path(each) for each in inputs if isinstance(each, str | os.PathLike)])
+        check_outputs([path, report], inputs)
 
     def write(self, table: pl.DataFrame) -> None:
         if self._path is not None:

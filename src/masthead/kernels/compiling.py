@@ -6,6 +6,7 @@ do not change with the number of threads and no threading layer can abort under 
 
 import contextlib
 import hashlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -65,5 +66,5 @@ def _sources_digest(namespace: dict[str, Any]) -> bytes:
             compiled = [
                 value for value in list(current.values()) if isinstance(value, Dispatcher | _Intrinsic)
             ]
-            pending += [each.__wrapped__.__globals__ for each in compiled]
+            pending += [inspect.unwrap(each).__globals__ for each in compiled]
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()

@@ -1,34 +1,41 @@
 """Which task a target column asks for."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 import polars as pl
 
 from masthead.archive.cells import is_textual, spread_sample
-from masthead.archive.numbers import holds_numbers
 from masthead.errors import MastheadError, unknown_name
 from masthead.tasks.task import Task
 from masthead.tasks.topic import Topic
 
-TASKS: dict[str, type[Task]] = {task.name: task for task in (Topic,)}
-
+_NAMES = ("lean", "count", "topic")
+"""In the order in which they may claim a target."""
 _SAMPLE = 2000
 _SEPARATORS = "|;,，、；"
 
 
 def choose_task(column: pl.Series, name: str | None) -> type[Task]:
-    """The task called `name`, or else the one that the column's cells imply."""
+    """The task called `name`, or else the one that the column's name and cells imply."""
+    tasks: dict[str, type[Task]] = {
+        each: getattr(import_module(f"masthead.tasks.{each}"), each.title(), None)
+        for each in _NAMES
+        if find_spec(f"masthead.tasks.{each}")
+    }
     if name is not None:
-        if name not in TASKS:
-            raise unknown_name("--task", name, TASKS)
-        return TASKS[name]
-    sample = spread_sample(column, _SAMPLE)
-    # A number with a leading zero is a code.
-    if holds_numbers(sample) and not sample.cast(pl.String).str.contains(r"^\s*0\d").any():
+        if name not in tasks:
+            raise unknown_name("--task", name, tasks)
+        return tasks[name]
+    task = next((task for task in tasks.values() if task.claims(column)), None)
+    if task is None:
         raise MastheadError(
-            f"Column {column.name!r} holds numbers. If they name classes, say so with --task topic."
+            f"Column {column.name!r} holds numbers. Say what they are: --task topic for names of classes, "
+            "--task count for amounts, or --task lean for -1, 0 and 1."
         )
-    if is_textual(column):
-        _refuse_tag_lists(sample.cast(pl.String))
-    return Topic
+    if task is Topic and is_textual(column):
+        _refuse_tag_lists(spread_sample(column, _SAMPLE).cast(pl.String))
+    return task
 
 
 def _refuse_tag_lists(cells: pl.Series) -> None:

@@ -1,8 +1,7 @@
 """The rows of an archive that can be learnt from or scored: those with a target and a text."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -21,6 +20,10 @@ class Labelled:
     target: pl.Series
     hashes: NDArray[np.uint64]
     """Equal for texts that are equal once normalised."""
+    copies: NDArray[np.uint64]
+    """Equal for rows that must not be on both sides of a test."""
+    places: NDArray[np.int64]
+    """Each row's number in the archive."""
 
     @classmethod
     def of(cls, stories: pl.DataFrame, target: pl.Series, work: Work) -> Self:
@@ -33,23 +36,13 @@ class Labelled:
         if blank := int((has_target & ~has_text).sum()):
             notes.warn(f"Left out {notes.counted(blank, 'row')} with no text.")
         stories = stories.filter(usable)
-        return cls(stories, target.filter(usable), fingerprints(stories[ALL_TEXT], work))
+        hashes = fingerprints(stories[ALL_TEXT], work)
+        return cls(stories, target.filter(usable), hashes, hashes, np.flatnonzero(usable))
 
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def where(self, chosen: NDArray[Any]) -> Self:
-        return type(self)(self.stories.filter(chosen), self.target.filter(chosen), self.hashes[chosen])
-
-
-def without(column: pl.Series, missing: Collection[str]) -> pl.Series:
-    """The column with null in place of the values, in any case, that the user calls missing."""
-    if not missing or column.dtype.is_nested():
-        return column
-    spellings = [value.strip().lower() for value in missing]
-    is_missing = column.cast(pl.String).str.strip_chars().str.to_lowercase().is_in(spellings)
-    if column.dtype.is_numeric():
-        is_missing |= column.cast(pl.Float64).is_in(
-            pl.Series(spellings).cast(pl.Float64, strict=False).implode()
+    def take(self, rows: NDArray[np.int64]) -> Self:
+        return type(self)(
+            self.stories[rows], self.target[rows], self.hashes[rows], self.copies[rows], self.places[rows]
         )
-    return pl.select(pl.when(~is_missing).then(column)).to_series().rename(column.name)

@@ -1,7 +1,7 @@
 """A trained model: everything that `predict` and `evaluate` need."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead import notes
+from masthead.archive.executor import Work
 from masthead.archive.reading import Source
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
@@ -19,12 +20,13 @@ from masthead.evaluation.result import Evaluation
 from masthead.evaluation.splits import among
 from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.tasks.applying import answers_of
-from masthead.tasks.labelled import Labelled, without
+from masthead.tasks.diagnosis import Diagnosis
+from masthead.tasks.labelled import Labelled
 from masthead.tasks.model_file import read_model_file, write_model_file
-from masthead.tasks.options import Options, archive_or_texts, given_roles, listed, open_archive, work_of
+from masthead.tasks.options import Options, archive_or_texts, given_roles, listed, work_of
 from masthead.tasks.recipes.recipe import Setting
-from masthead.tasks.task import Asking, Predictor, Task
-from masthead.tasks.training import try_on
+from masthead.tasks.targets import target_column
+from masthead.tasks.task import Asking, Choices, Predictor, Task
 from masthead.text.folding import fingerprints
 
 
@@ -34,10 +36,12 @@ class Model:
     target: str
     missing: tuple[str, ...]
     """Values of the target that mean there is none."""
+    choices: Choices
     recipe: str
     settings: dict[str, Setting]
     reader: StoryReader
     evaluation: Evaluation
+    diagnosis: Diagnosis
     predictor: Predictor
     seen: NDArray[np.uint64]
     """Hashes of the training texts, sorted."""
@@ -54,6 +58,7 @@ class Model:
         explain: bool = False,
         probabilities: bool = False,
         min_confidence: float | None = None,
+        busy: float | None = None,
         prefix: str = "",
         **options: Unpack[Options],
     ) -> Any:
@@ -61,59 +66,39 @@ class Model:
 
         `say` is one text or several, in place of an archive; so is a list of strings. `explain` adds the
         words behind each answer, and `probabilities` a column for each label. Answers under `min_confidence`
-        are withheld. `prefix` goes before the added columns' names.
+        are withheld. `busy` is the count whose chance `p_busy` gives. `prefix` goes before the added columns' names.
 
         Returns polars, or pandas with its index for pandas.
         """
         source = archive_or_texts(archive, say, options)
-        asking = Asking(explain, probabilities, min_confidence)
-        return source.with_added(self.answer(source, asking, prefix, options))
+        asking = Asking(explain, probabilities, min_confidence, busy)
+        return source.with_added(named_apart(self.answer(source, asking, options), source, prefix))
 
-    def answer(self, archive: Archive, asking: Asking, prefix: str, options: Options) -> pl.DataFrame:
+    def answer(self, archive: Archive, asking: Asking, options: Options) -> pl.DataFrame:
         """Only the columns that `predict` adds."""
-        work, stories = work_of(options), self._stories(archive, options)
-        added = answers_of(self.predictor, self.task, stories, asking, work).rename(
-            lambda name: prefix + name
-        )
-        if taken := [name for name in added.columns if name in archive.frame.columns]:
-            raise MastheadError(
-                f"There is already a column {taken[0]!r} in {archive.name}. "
-                "Put a word before the new columns' names, as in --prefix new_."
-            )
+        work, stories = work_of(options), self.stories(archive, options)
         if seen := int(among(fingerprints(stories[ALL_TEXT].drop_nulls(), work), self.seen).sum()):
-            notes.warn(
-                f"The model trained on the text of {seen:,} of these {notes.counted(len(stories), 'row')}."
-            )
-        return added
+            notes.warn(f"The model trained on the text of {seen:,} of {notes.counted(len(stories), 'row')}.")
+        return answers_of(self.predictor, self.task, stories, asking, work)
 
-    def evaluate(
-        self, archive: Source, *, target: str | None = None, **options: Unpack[Options]
-    ) -> Evaluation:
-        """Scores on the archive's labelled rows, without those whose text the model trained on."""
-        work, source = work_of(options), open_archive(archive, options)
-        try:
-            column = source.frame[source.column(target or self.target)]
-        except MastheadError as error:
-            raise MastheadError(f"{error} Name the column of right answers with --target.") from None
-        stories = self._stories(source, options, reserved=[column.name])
-        rows = Labelled.of(stories, self.task.read_target(without(column, self.missing)), work)
-        trial = try_on(self.task, self.predictor, self.seen, rows, work)
-        return trial.evaluation(self.task, column.name, self.evaluation.training_rows)
+    def stories(self, archive: Archive, options: Options, reserved: Iterable[str] = ()) -> pl.DataFrame:
+        """The archive as this model reads it. The columns `reserved` cannot stand in for a text."""
+        barred = [name for name in reserved if name in archive.frame.columns] + listed(options.get("ignore"))
+        return self.reader.for_archive(archive, given_roles(options), barred).read(
+            archive, options.get("date_format")
+        )
+
+    def labelled(
+        self, archive: Archive, target: str | None, ratings: Source | None, options: Options, work: Work
+    ) -> Labelled:
+        """The archive's rows on which this model can be scored."""
+        column = target_column(archive, target, ratings, self.missing, options)
+        stories = self.stories(archive, options, [column.name])
+        return self.task.usable(Labelled.of(stories, self.task.read_target(column), work))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, whole or not at all."""
         write_model_file(self, Path(path))
-
-    def _stories(
-        self, archive: Archive, options: Mapping[str, Any], reserved: Iterable[str] = ()
-    ) -> pl.DataFrame:
-        if archive.bare_texts:
-            reader = self.reader.for_bare_texts(archive.frame.columns[0])
-        else:
-            reader = self.reader.for_archive(
-                archive, given_roles(options), [*reserved, *listed(options.get("ignore"))]
-            )
-        return reader.read(archive, options.get("date_format"))
 
     def _title(self) -> str:
         rows = notes.counted(self.evaluation.training_rows, "row")
@@ -136,3 +121,19 @@ ModelSource = Model | str | os.PathLike[str]
 
 def open_model(model: ModelSource) -> Model:
     return model if isinstance(model, Model) else load(model)
+
+
+def model_name(model: ModelSource | None, otherwise: str) -> str:
+    """What to call a model: its file's name, if it has one."""
+    return Path(model).name if isinstance(model, str | os.PathLike) else otherwise
+
+
+def named_apart(added: pl.DataFrame, archive: Archive, prefix: str) -> pl.DataFrame:
+    """The columns to add to an archive, with the prefix. None may take the name of one of its own."""
+    added = added.rename(lambda name: prefix + name)
+    if taken := [name for name in added.columns if name in archive.frame.columns]:
+        raise MastheadError(
+            f"There is already a column {taken[0]!r} in {archive.name}. "
+            "Put a word before the new columns' names, as in --prefix new_."
+        )
+    return added

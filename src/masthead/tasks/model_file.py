@@ -1,15 +1,17 @@
 """The model file: one zip of `manifest.json` and arrays, written from and read into frozen dataclasses.
 
-Reading is led by the dataclasses' annotations, and builds only the classes of `_PARTS`. Kernels check no
+Reading is led by the dataclasses' annotations, and builds only this package's dataclasses. Kernels check no
 bounds, so each class checks in `__post_init__` that its arrays fit together.
 """
 
 import dataclasses
 import json
+import re
 import types
 import typing
 import zipfile
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,11 +27,8 @@ FORMAT = 1
 _MANIFEST = "manifest.json"
 _MOST_EXPANSION = 50
 """Members are written uncompressed. A zip that unpacks to this many times its size is not a model."""
-_PARTS = {
-    "Topic": "tasks.topic",
-    "LinearText": "tasks.linear_text",
-}
-"""The module of each class that can stand for a protocol. Files hold only its name, so modules may move."""
+_PART_PACKAGES = ("masthead.tasks", "masthead.tasks.predictors")
+"""Where a class `FooBar` that stands for a protocol is looked for, in a module `foo_bar`."""
 
 
 def write_model_file(model: Any, path: Path) -> None:
@@ -61,8 +60,8 @@ def read_model_file(path: Path, kind: type[Part]) -> Part:
 def _encode(value: Any, name: str, file: zipfile.ZipFile) -> Any:
     if dataclasses.is_dataclass(value):
         fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
-        kind = type(value).__name__
-        return ({"part": kind} if kind in _PARTS else {}) | _encode(fields, name, file)
+        is_part = type(value).__module__.rpartition(".")[0] in _PART_PACKAGES
+        return ({"part": type(value).__name__} if is_part else {}) | _encode(fields, name, file)
     if isinstance(value, dict):
         return {key: _encode(item, f"{name}{key}/", file) for key, item in value.items()}
     if isinstance(value, tuple):
@@ -84,11 +83,7 @@ def _decode(value: Any, wanted: Any, file: zipfile.ZipFile) -> Any:
     if origin in (types.UnionType, typing.Union):
         return value if type(value) in arguments else _decode(value, arguments[0], file)
     if getattr(wanted, "_is_protocol", False):
-        if value["part"] not in _PARTS:
-            raise MastheadError(
-                f"The model has a part {value['part']!r} that is unknown here. Upgrade Masthead."
-            )
-        wanted = getattr(import_module(f"masthead.{_PARTS[value['part']]}"), value["part"])
+        wanted = _part_named(value["part"])
     if isinstance(wanted, type) and dataclasses.is_dataclass(wanted):
         hints = typing.get_type_hints(wanted)
         # A field that is newer than the file takes its default.
@@ -97,3 +92,13 @@ def _decode(value: Any, wanted: Any, file: zipfile.ZipFile) -> Any:
     if type(value) is not wanted and (wanted, type(value)) != (float, int):
         raise TypeError(f"found {type(value).__name__} in place of {wanted.__name__}")
     return value
+
+
+def _part_named(name: str) -> type:
+    if re.fullmatch(r"(?:[A-Z][a-z0-9]+)+", name):
+        module = re.sub(r"\B(?=[A-Z])", "_", name).lower()
+        for path in filter(find_spec, (f"{package}.{module}" for package in _PART_PACKAGES)):
+            part = getattr(import_module(path), name, None)
+            if isinstance(part, type) and dataclasses.is_dataclass(part):
+                return part
+    raise MastheadError(f"The model has a part {name!r} that is unknown here. Upgrade Masthead.")

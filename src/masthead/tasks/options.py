@@ -39,10 +39,10 @@ class Options(TypedDict, total=False):
     cancelled: Callable[[], bool] | None
 
 
-def work_of(options: Options) -> Work:
+def work_of(options: Options, known: type = Options) -> Work:
     """Every job starts here, so this is where a misspelt option is caught."""
-    for name in options.keys() - Options.__annotations__.keys():
-        raise unknown_name("option", name, Options.__annotations__)
+    for name in options.keys() - known.__annotations__.keys():
+        raise unknown_name("option", name, known.__annotations__)
     return Work(
         options.get("threads"), options.get("seed") or 0, options.get("progress"), options.get("cancelled")
     )

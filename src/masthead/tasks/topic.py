@@ -9,13 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead import notes
+from masthead.archive.cells import spread_sample
+from masthead.archive.numbers import holds_numbers
 from masthead.archive.roles import TEXT_ROLES
 from masthead.errors import MastheadError
 from masthead.evaluation.calibration import fit_sharpness, softmax
 from masthead.evaluation.intervals import share_interval, surely_positive
 from masthead.evaluation.label_metrics import Tally, auroc
 from masthead.evaluation.result import ClassScore, Scores
-from masthead.tasks.task import Asking, Outputs
+from masthead.tasks.labelled import Labelled
+from masthead.tasks.task import Asking, Choices, Outputs
 
 MOST_LABELS = 5000
 USUAL_SHARPNESS = 3.5
@@ -28,6 +31,7 @@ class Topic:
     name: ClassVar[str] = "topic"
     feature_roles: ClassVar[tuple[str, ...]] = TEXT_ROLES
     unseen: ClassVar[str] = "user"
+    folds: ClassVar[int] = 5
 
     labels: tuple[str | int | float | bool, ...]
     """Sorted, and of the type that the archive had."""
@@ -44,6 +48,12 @@ class Topic:
         return len(self.labels)
 
     @classmethod
+    def claims(cls, column: pl.Series) -> bool:
+        """Words, and numbers with a leading zero, which are codes."""
+        sample = spread_sample(column, 2000)
+        return not holds_numbers(sample) or sample.cast(pl.String).str.contains(r"^\s*0\d").any()
+
+    @classmethod
     def read_target(cls, column: pl.Series) -> pl.Series:
         if column.dtype.is_float():
             # pandas turns whole numbers into floats as soon as one is missing.
@@ -58,7 +68,8 @@ class Topic:
         return column.cast(pl.String).str.strip_chars().replace("", None)
 
     @classmethod
-    def of(cls, target: pl.Series) -> Self:
+    def of(cls, rows: Labelled, choices: Choices) -> Self:
+        target = rows.target
         labels, sizes = target.rename("label").value_counts().sort("label")
         if len(labels) < 2:
             raise MastheadError(
@@ -72,6 +83,9 @@ class Topic:
         _warn_of_doubtful(labels, sizes)
         return cls(tuple(labels), tuple(sizes))
 
+    def usable(self, rows: Labelled) -> Labelled:
+        return rows
+
     def truth(self, target: pl.Series) -> NDArray[np.int32]:
         """Each label's number. Labels that the model lacks are numbered after its own."""
         own, names = pl.Series(self.labels).cast(pl.String), target.cast(pl.String)
@@ -84,8 +98,8 @@ class Topic:
             )
         return names.cast(pl.Enum(pl.concat([own, others]))).to_physical().cast(pl.Int32).to_numpy()
 
-    def calibrated(self, outputs: Outputs, truth: NDArray[Any]) -> Self:
-        answered = outputs.recognised
+    def calibrated(self, outputs: Outputs, rows: Labelled) -> Self:
+        answered, truth = outputs.recognised, self.truth(rows.target)
         return replace(
             self, sharpness=fit_sharpness(outputs.values[answered], truth[answered], USUAL_SHARPNESS)
         )
@@ -93,16 +107,15 @@ class Topic:
     def estimates(self, outputs: Outputs) -> Outputs:
         return Outputs(softmax(outputs.values, self.sharpness), outputs.recognised)
 
-    def baseline(self, training_truth: NDArray[Any] | None = None) -> NDArray[Any]:
-        return np.array(
-            np.argmax(self.sizes if training_truth is None else np.bincount(training_truth)), np.int32
-        )
+    def baseline(self, training: Labelled | None = None) -> NDArray[Any]:
+        sizes = self.sizes if training is None else np.bincount(self.truth(training.target))
+        return np.array(np.argmax(sizes), np.int32)
 
     def score(
         self, estimates: Outputs, truth: NDArray[Any], baselines: NDArray[Any], groups: NDArray[np.uint64]
     ) -> Scores:
         probabilities, answered = estimates
-        predicted = np.where(answered, probabilities.argmax(axis=1), -1).astype(np.int32)
+        predicted = _predicted(estimates)
         classes = max(self.width, int(truth.max()) + 1)
         model, baseline = Tally.of(truth, predicted, classes), Tally.of(truth, baselines, classes)
         ranking = auroc(truth, probabilities)
@@ -129,6 +142,9 @@ class Topic:
             classes=tuple(map(ClassScore, map(str, self.labels), *by_class)),
         )
 
+    def losses(self, estimates: Outputs, truth: NDArray[Any]) -> NDArray[np.bool_]:
+        return np.not_equal(_predicted(estimates), truth)
+
     def answers(self, outputs: Outputs, asking: Asking) -> pl.DataFrame:
         probabilities = self.estimates(outputs).values
         best = outputs.values.argmax(axis=1)
@@ -149,6 +165,10 @@ class Topic:
             predicted=pl.when(~unsure).then("predicted"),
             note=pl.when(unsure).then(pl.lit(f"confidence under --min-confidence {asking.min_confidence:g}")),
         )
+
+
+def _predicted(estimates: Outputs) -> NDArray[np.int32]:
+    return np.where(estimates.recognised, estimates.values.argmax(axis=1), -1).astype(np.int32)
 
 
 def _shown(probabilities: NDArray[np.float32]) -> NDArray[np.float64]:

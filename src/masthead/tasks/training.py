@@ -1,4 +1,4 @@
-"""Fit, test, calibrate and refit: the same steps for every task and recipe."""
+"""Testing a recipe or a finished model on rows that it has not seen: the same steps for every task."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError
 from masthead.evaluation.result import Evaluation
-from masthead.evaluation.splits import Holdout, among
+from masthead.evaluation.splits import Holdout
 from masthead.tasks.applying import outputs_of
 from masthead.tasks.labelled import Labelled
-from masthead.tasks.recipes.recipe import Examples, Fit
+from masthead.tasks.recipes.recipe import Fit
 from masthead.tasks.task import Outputs, Predictor, Task
 
 
@@ -20,7 +20,10 @@ from masthead.tasks.task import Outputs, Predictor, Task
 class Trial:
     """What a model said of rows that it had not seen, beside the truth."""
 
+    rows: Labelled
+    outputs: Outputs
     estimates: Outputs
+    """The outputs, calibrated on other rows."""
     truth: NDArray[Any]
     baselines: NDArray[Any]
     groups: NDArray[np.uint64]
@@ -39,33 +42,35 @@ class Trial:
             unanswered_rows=int((~self.estimates.recognised).sum()),
         )
 
+    def losses(self, task: Task) -> NDArray[Any]:
+        return task.losses(self.estimates, self.truth)
 
-def self_test(task: Task, fit: Fit, examples: Examples, holdout: Holdout, work: Work) -> tuple[Task, Trial]:
+
+def self_test(task: Task, fit: Fit, rows: Labelled, holdout: Holdout, work: Work) -> tuple[Task, Trial]:
     """The task calibrated on the held-out rows, and how the recipe did on them."""
-    outputs = Outputs.joined(
-        [outputs_of(fit(fold.train), examples.stories[fold.test], work) for fold in holdout.folds]
+    folds, tested, groups = holdout.folds, rows.take(holdout.tested), holdout.groups[holdout.tested]
+    outputs = Outputs.joined([outputs_of(fit(fold.train), rows.stories[fold.test], work) for fold in folds])
+    baselines = np.concatenate(
+        [_repeated(task.baseline(rows.take(fold.train)), len(fold.test)) for fold in folds]
     )
-    baselines = [
-        _repeated(task.baseline(examples.truth[fold.train]), len(fold.test)) for fold in holdout.folds
-    ]
-    truth, groups = examples.truth[holdout.tested], holdout.groups[holdout.tested]
-    estimates = _cross_calibrated(task, outputs, truth, groups)
-    trial = Trial(estimates, truth, np.concatenate(baselines), groups, holdout.kind, holdout.copies_dropped)
-    return task.calibrated(outputs, truth), trial
+    estimates = _cross_calibrated(task, outputs, tested, groups)
+    truth = task.truth(tested.target)
+    trial = Trial(tested, outputs, estimates, truth, baselines, groups, holdout.kind, holdout.copies_dropped)
+    return task.calibrated(outputs, tested), trial
 
 
-def try_on(task: Task, predictor: Predictor, seen: NDArray[np.uint64], rows: Labelled, work: Work) -> Trial:
-    """How a finished model does on those of the rows whose hashes are not among the `seen`."""
-    fresh = rows.where(~among(rows.hashes, seen))
+def try_on(task: Task, predictor: Predictor, rows: Labelled, seen: NDArray[np.bool_], work: Work) -> Trial:
+    """How a finished model does on the rows, without those that it has `seen`."""
+    fresh = rows.take(np.flatnonzero(~seen))
     if not len(fresh):
         raise MastheadError(
             f"The model trained on the text of all {len(rows):,} rows, so they cannot test it. "
             "Give it newer rows, or run evaluate without an archive to see the model's own test."
         )
-    estimates = task.estimates(outputs_of(predictor, fresh.stories, work))
-    baselines = _repeated(task.baseline(), len(fresh))
+    outputs = outputs_of(predictor, fresh.stories, work)
+    truth, baselines = task.truth(fresh.target), _repeated(task.baseline(), len(fresh))
     return Trial(
-        estimates, task.truth(fresh.target), baselines, fresh.hashes, "given", len(rows) - len(fresh)
+        fresh, outputs, task.estimates(outputs), truth, baselines, fresh.hashes, "given", int(seen.sum())
     )
 
 
@@ -73,14 +78,14 @@ def _repeated(answer: NDArray[Any], rows: int) -> NDArray[Any]:
     return np.repeat(answer[np.newaxis], rows, axis=0)
 
 
-def _cross_calibrated(
-    task: Task, outputs: Outputs, truth: NDArray[Any], groups: NDArray[np.uint64]
-) -> Outputs:
+def _cross_calibrated(task: Task, outputs: Outputs, rows: Labelled, groups: NDArray[np.uint64]) -> Outputs:
     """Each half of the groups, calibrated on the other half, so that no row is scored by its own tuning."""
     odd = np.unique(groups, return_inverse=True)[1] % 2 == 1
     halves = np.flatnonzero(odd), np.flatnonzero(~odd)
+    if not odd.any():
+        return task.estimates(outputs)
     parts = [
-        task.calibrated(outputs.take(other), truth[other]).estimates(outputs.take(half))
+        task.calibrated(outputs.take(other), rows.take(other)).estimates(outputs.take(half))
         for half, other in (halves, halves[::-1])
     ]
     return Outputs.joined(parts).take(np.concatenate(halves).argsort())

@@ -7,6 +7,8 @@ from masthead.tasks.recipes.recipe import Recipe
 
 _MODULES = {
     "topic": {"fast": "fast"},
+    "count": {"fast": "count_fast", "forest": "forest", "boosted": "boosted"},
+    "lean": {"fast": "lean_fast", "soft-vote": "soft_vote"},
 }
 """For each task, its recipes' modules by name. The first is the default."""
 

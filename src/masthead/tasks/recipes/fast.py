@@ -13,7 +13,7 @@ from masthead.features.tfidf import Corpus, inverse_frequency
 from masthead.learners.bayes import ClassCounts
 from masthead.learners.classes import Members
 from masthead.learners.svm import fit_svm
-from masthead.tasks.linear_text import LinearText
+from masthead.tasks.predictors.linear_text import LinearText
 from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
 from masthead.text import terms
 
@@ -77,5 +77,9 @@ def _commonest(rows_with_term: NDArray[np.float32], classes: int) -> NDArray[np.
 
 
 RECIPE = Recipe(
-    "fast", "Words, pairs and pieces into a linear SVM blended with naive Bayes.", Settings, prepare
+    "fast",
+    "Words, pairs and pieces into a linear SVM blended with naive Bayes.",
+    Settings,
+    prepare,
+    search={"cost": (0.1, 0.3, 1.0, 3.0), "bayes": (0.0, 0.05, 0.15), "pieces": (True, False)},
 )

@@ -1,6 +1,6 @@
 """What a recipe is, and how its settings are read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError, unknown_name
 from masthead.evaluation.splits import Rows
-from masthead.tasks.task import Predictor
+from masthead.tasks.task import Predictor, Task
 
 Value = TypeVar("Value")
 Setting = str | int | float | bool | None
@@ -24,8 +24,15 @@ _TRUTH_VALUES = {"true": True, "yes": True, "1": True, "false": False, "no": Fal
 class Examples:
     stories: pl.DataFrame
     truth: NDArray[Any]
-    width: int
-    """How many values a predictor must give for a story: for labels, the number of classes."""
+    task: Task
+    language: str | None = None
+    """As the user gave it."""
+    dictionary: tuple[str, ...] = ()
+
+    @property
+    def width(self) -> int:
+        """How many values a predictor must give for a story: for labels, the number of classes."""
+        return self.task.width
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Recipe:
     """A frozen dataclass whose fields are made by `setting`."""
     prepare: Callable[[Examples, Any, Work], Fit]
     """Does the work that every fit on these examples can share."""
+    search: Mapping[str, Sequence[Setting]] = field(default_factory=dict)
+    """The values that `--tune` tries for some of the settings."""
 
     def read_settings(self, changes: Mapping[str, object]) -> Any:
         """The settings with the user's changes, which may be typed values or text from the command line."""

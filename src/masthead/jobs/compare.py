@@ -1,0 +1,115 @@
+"""`compare`: recipes and settings on one hold-out."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from itertools import product
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from masthead.archive.reading import Source
+from masthead.errors import MastheadError, unknown_name
+from masthead.evaluation.comparison import Comparison, Contender
+from masthead.evaluation.paired import paired_test
+from masthead.jobs.posing import LearningOptions, pose
+from masthead.jobs.writing import FilePath, TableOutput
+from masthead.tasks.options import listed, open_archive, work_of
+from masthead.tasks.recipes import find_recipe
+from masthead.tasks.recipes.recipe import Recipe, spelt
+from masthead.tasks.tuning import for_tuning, tuned
+
+
+@dataclass(frozen=True)
+class _Entry:
+    recipe: Recipe
+    swept: dict[str, str]
+    changes: dict[str, object]
+
+    @property
+    def name(self) -> str:
+        return " ".join([self.recipe.name, *(f"{key}={value}" for key, value in self.swept.items())])
+
+
+def compare(
+    archive: Source,
+    target: str | None = None,
+    *,
+    recipe: str | Iterable[str] | None = None,
+    sweep: Mapping[str, Iterable[object]] | None = None,
+    set: Mapping[str, object] | None = None,
+    tune: bool = False,
+    by_class: bool = False,
+    output: FilePath | None = None,
+    report: FilePath | None = None,
+    **options: Unpack[LearningOptions],
+) -> Comparison:
+    """Test each `recipe`, with every combination of the values in `sweep`, on the same held-out rows.
+
+    A key of `sweep` or `set` applies to the recipes that have it. `output` gets the result's `table`, or with
+    `by_class` its figures for each class.
+    """
+    work, source = work_of(options, LearningOptions), open_archive(archive, options)
+    inputs = [*source.paths, options.get("ratings"), options.get("dictionary")]
+    destination = TableOutput(output, inputs, report)
+    posed = pose(source, target, options, work)
+    problem = for_tuning(posed.problem) if tune else posed.problem
+    recipes = [find_recipe(problem.task.name, name) for name in dict.fromkeys(listed(recipe)) or [None]]
+    entries = _entries(recipes, sweep or {}, set or {})
+
+    contenders, losses, silent = [], [], replace(work, progress=None)
+    for done, entry in enumerate(entries):
+        work.report(f"Testing {entry.name}", done, len(entries))
+        started = time.perf_counter()
+        changes = tuned(problem, entry.recipe, entry.changes, silent) if tune else entry.changes
+        fit = problem.prepare(entry.recipe, entry.recipe.read_settings(changes), silent)
+        task, trial, _ = problem.test(fit, silent)
+        evaluation, seconds = (
+            trial.evaluation(task, posed.target, len(problem.rows)),
+            time.perf_counter() - started,
+        )
+        contenders.append(Contender(entry.name, entry.recipe.name, entry.swept, evaluation, seconds, None))
+        losses.append(trial.losses(task))
+
+    best = int(np.argmin([each.mean() for each in losses]))
+    comparison = Comparison(
+        tuple(
+            each
+            if place == best
+            else replace(each, against_best=paired_test(own, losses[best], entries[best].name))
+            for place, (each, own) in enumerate(zip(contenders, losses, strict=True))
+        )
+    )
+    destination.write(comparison.by_class if by_class else comparison.table)
+    if report is not None:
+        from masthead.reports.comparison import write_comparison_report
+
+        write_comparison_report(Path(report), comparison)
+    return comparison
+
+
+def _entries(
+    recipes: list[Recipe], sweep: Mapping[str, Iterable[object]], fixed: Mapping[str, object]
+) -> list[_Entry]:
+    """Each recipe with each combination of the swept settings that it has, all checked before any is fitted."""
+    keys = {recipe.name: [each.name for each in fields(recipe.settings)] for recipe in recipes}
+    known = [key for own in keys.values() for key in own]
+    for key in [*sweep, *fixed]:
+        if key not in known:
+            raise unknown_name("setting", key, known, where=f"recipe {' or '.join(keys)}")
+    values = {
+        key: [*dict.fromkeys(map(spelt, [each] if isinstance(each, str) else each))]
+        for key, each in sweep.items()
+    }
+    if not all(values.values()):
+        raise MastheadError("--sweep takes KEY=V1,V2, with at least one value.")
+    entries = []
+    for recipe in recipes:
+        own = {key: each for key, each in values.items() if key in keys[recipe.name]}
+        for combination in product(*own.values()):
+            swept = dict(zip(own, combination, strict=True))
+            changes = {key: value for key, value in fixed.items() if key in keys[recipe.name]} | swept
+            recipe.read_settings(changes)
+            entries.append(_Entry(recipe, swept, changes))
+    return entries

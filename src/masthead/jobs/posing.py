@@ -1,0 +1,98 @@
+"""The first steps of `train` and `compare`: from an archive and options to a problem."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from masthead import notes
+from masthead.archive.executor import Work
+from masthead.archive.reading import Source
+from masthead.archive.table import Archive
+from masthead.errors import MastheadError
+from masthead.features.stories import StoryReader
+from masthead.jobs.reading import story_reader
+from masthead.tasks.detection import choose_task
+from masthead.tasks.labelled import Labelled
+from masthead.tasks.options import Options, listed
+from masthead.tasks.problem import Problem, holdout_for
+from masthead.tasks.targets import target_column
+from masthead.tasks.task import Choices
+
+
+class LearningOptions(Options, total=False):
+    """What to learn, from what, and how to test it. None means the default."""
+
+    task: str | None
+    holdout: str | None
+    split: str | None
+    missing: str | Iterable[str] | None
+    feature: str | Iterable[str] | None
+    ratings: Source | None
+    settle: float | None
+    busy: float | None
+    language: str | None
+    dictionary: Source | None
+
+
+@dataclass(frozen=True)
+class Posed:
+    problem: Problem
+    target: str
+    reader: StoryReader
+    """Of the roles that the model will read."""
+
+
+def pose(archive: Archive, target: str | None, options: LearningOptions, work: Work) -> Posed:
+    holdout, split, features = options.get("holdout"), options.get("split"), listed(options.get("feature"))
+    column = target_column(archive, target, options.get("ratings"), listed(options.get("missing")), options)
+    kind = choose_task(column, options.get("task"))
+    reserved = [archive.column(name) for name in (target, split) if name is not None]
+    for name in set(map(archive.column, features)).intersection(reserved):
+        raise MastheadError(f"Column {name!r} is the target or the split, so it cannot be a --feature.")
+
+    needed = [*kind.feature_roles, kind.unseen, holdout or "time"]
+    reader = story_reader(archive, options, needed, reserved, features)
+    reader, stories = reader.settle(archive, options.get("date_format"))
+    if split is not None:
+        stories = stories.with_columns(split=_sides(archive.frame[archive.column(split)]))
+    everything = Labelled.of(stories, kind.read_target(column), work)
+
+    choices = _choices(options)
+    task = kind.of(everything if split is None else _side(everything, "train", split), choices)
+    rows, given_test = task.usable(everything), None
+    if split is not None:
+        if others := int((~rows.stories["split"].is_in(["train", "test"])).sum()):
+            notes.warn(
+                f"Left out {notes.counted(others, 'row')} that {split!r} marks neither train nor test."
+            )
+        rows, given_test = _side(rows, "train", split), _side(rows, "test", split)
+    problem = Problem(task, choices, rows, holdout_for(task, rows, holdout, work), given_test)
+    return Posed(problem, column.name, reader.only(kind.feature_roles))
+
+
+def _choices(options: LearningOptions) -> Choices:
+    given: dict[str, Any] = {name: options.get(name) for name in ("settle", "busy", "language")}
+    if (source := options.get("dictionary")) is not None:
+        from masthead.text.dictionary import read_dictionary
+
+        given["dictionary"] = read_dictionary(source)
+    return Choices(**{name: value for name, value in given.items() if value is not None})
+
+
+def _sides(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested():
+        raise MastheadError(f"--split {column.name!r} must hold the words train and test.")
+    return column.cast(pl.String).str.strip_chars().str.to_lowercase().str.strip_suffix("ing").fill_null("")
+
+
+def _side(rows: Labelled, side: str, split: str) -> Labelled:
+    sides = rows.stories["split"]
+    if not (sides == side).any():
+        found = ", ".join(map(repr, sides.unique(maintain_order=True).head(6)))
+        raise MastheadError(
+            f"--split {split!r} must mark some usable rows train and some test. It has: {found}."
+        )
+    return rows.take(np.flatnonzero(sides == side))
