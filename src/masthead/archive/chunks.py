@@ -14,5 +14,9 @@ def chunk_rows(starts: NDArray[np.int64], size: int) -> list[slice]:
     rows = len(starts) - 1
     if starts[-1] - starts[0] <= size:
         return [slice(0, rows)]
-    cuts = np.searchsorted(starts, np.arange(starts[0] + size, starts[-1], size)).tolist()
+    # An even number of equal runs keeps two threads busy to the end.
+    runs = 2 * -(-int(starts[-1] - starts[0]) // (2 * size))
+    cuts = np.searchsorted(
+        starts, np.linspace(starts[0], starts[-1], runs + 1)[1:-1].astype(np.int64)
+    ).tolist()
     return [slice(first, last) for first, last in pairwise(sorted({0, *cuts, rows}))]

@@ -69,6 +69,6 @@ def key_values(pairs: list[str] | None, flag: str = "--set") -> dict[str, str]:
     for pair in pairs or []:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise MastheadError(f"{flag} takes KEY=VALUE, not {pair!r}. `masthead recipes` lists the keys.")
+            raise MastheadError(f"{flag} takes KEY=VALUE, not {pair!r}.")
         values[key.strip()] = value
     return values

@@ -44,7 +44,7 @@ class Comparison:
 
     @property
     def table(self) -> pl.DataFrame:
-        """A row for each contender, and one for the baseline. `p_value` is of the paired test with the best."""
+        """A row for each contender, and the baseline's. `p_value` is of the paired test with the best."""
         rows = [
             {
                 "recipe": each.recipe,

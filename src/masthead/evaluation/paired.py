@@ -37,8 +37,8 @@ class Paired:
         metric, test = ("accuracy", "McNemar's test") if self.test == "mcnemar" else ("RMSE", "paired t-test")
         chance = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
         return (
-            f"On {counted(self.rows, 'row')} that neither had seen, its {metric} is {self.score:,.3f} against "
-            f"{self.other_score:,.3f} for {self.other}: {self.outcome} ({test}, {chance})."
+            f"On {counted(self.rows, 'row')} that neither had seen, its {metric} is {self.score:,.3f} "
+            f"against {self.other_score:,.3f} for {self.other}: {self.outcome} ({test}, {chance})."
         )
 
 

@@ -7,6 +7,7 @@ from typing import Self, cast
 import polars as pl
 
 from masthead import notes
+from masthead.archive.clocks import clock_beside
 from masthead.archive.dates import parse_times
 from masthead.archive.flat import flat_column
 from masthead.archive.numbers import holds_numbers, parse_numbers
@@ -86,13 +87,19 @@ class StoryReader:
         settled = replace(self, date_format=date_format or self.date_format)
         for role in [role for role in ("time", "collected") if role in columns]:
             times = parse_times(
-                columns[role], date_format=settled.date_format, zone=settled.zone, day_first=settled.day_first
+                columns[role],
+                date_format=settled.date_format,
+                zone=settled.zone,
+                day_first=settled.day_first,
+                clock=clock_beside(archive.frame, role),
             )
             columns[role] = times.instant
             if role == "time":
                 columns[LOCAL_TIME] = times.local
                 settled = replace(settled, zone=times.zone, day_first=times.day_first)
-        joined = pl.concat_str(texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(*texts)
+        joined = (
+            pl.concat_str(*texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(*texts)
+        )
         all_text = pl.when(joined.str.contains(r"\S")).then(joined).alias(ALL_TEXT)
         return settled, pl.DataFrame(columns).with_columns(all_text)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from masthead.archive.chunks import chunk_rows
 from masthead.archive.executor import Work
+from masthead.features.fact_terms import with_facts
 from masthead.features.sparse import SparseRows
 from masthead.features.vocabulary import FIRST_KNOWN, Vocabulary
 from masthead.kernels.compiling import kernel
@@ -64,10 +65,16 @@ class Corpus:
     counts: SparseRows
 
     @classmethod
-    def of(cls, texts: pl.Series, rules: TermRules, work: Work) -> Self:
+    def of(
+        cls, texts: pl.Series, rules: TermRules, work: Work, facts: NDArray[np.uint64] | None = None
+    ) -> Self:
+        """`facts` are further terms, a row for each text."""
         vocabulary = Vocabulary()
         lengths, columns, counts = [np.zeros(1, np.int64)], [], []
         for counted in map_texts(partial(count_terms, rules=rules), texts, work, "Reading words"):
+            if facts is not None:
+                own, facts = np.split(facts, [len(counted.starts) - 1])
+                counted = with_facts(counted, own)
             lengths.append(np.diff(counted.starts))
             columns.append(vocabulary.add(counted.terms))
             counts.append(counted.counts.copy())

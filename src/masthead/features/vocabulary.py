@@ -25,7 +25,7 @@ class Vocabulary:
         """`terms` are another vocabulary's, or a selection of them that keeps the unknown columns."""
         self._terms = np.arange(FIRST_KNOWN, dtype=np.uint64) if terms is None else terms
         self.size = len(self._terms)
-        self._build(self.size)
+        self._build(2 * self.size)
 
     @property
     def terms(self) -> NDArray[np.uint64]:

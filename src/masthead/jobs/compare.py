@@ -92,7 +92,7 @@ def compare(
 def _entries(
     recipes: list[Recipe], sweep: Mapping[str, Iterable[object]], fixed: Mapping[str, object]
 ) -> list[_Entry]:
-    """Each recipe with each combination of the swept settings that it has, all checked before any is fitted."""
+    """Each recipe with each combination of its swept settings, all checked before any is fitted."""
     keys = {recipe.name: [each.name for each in fields(recipe.settings)] for recipe in recipes}
     known = [key for own in keys.values() for key in own]
     for key in [*sweep, *fixed]:

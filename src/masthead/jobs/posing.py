@@ -53,7 +53,9 @@ def pose(archive: Archive, target: str | None, options: LearningOptions, work: W
     for name in set(map(archive.column, features)).intersection(reserved):
         raise MastheadError(f"Column {name!r} is the target or the split, so it cannot be a --feature.")
 
-    needed = [*kind.feature_roles, kind.unseen, holdout or "time"]
+    # Whoever learns from time must know which targets were finished.
+    kept = [*kind.feature_roles, *["collected"] * ("time" in kind.feature_roles)]
+    needed = [*kept, kind.unseen, holdout or "time"]
     reader = story_reader(archive, options, needed, reserved, features)
     reader, stories = reader.settle(archive, options.get("date_format"))
     if split is not None:
@@ -70,11 +72,15 @@ def pose(archive: Archive, target: str | None, options: LearningOptions, work: W
             )
         rows, given_test = _side(rows, "train", split), _side(rows, "test", split)
     problem = Problem(task, choices, rows, holdout_for(task, rows, holdout, work), given_test)
-    return Posed(problem, column.name, reader.only(kind.feature_roles))
+    return Posed(problem, column.name, reader.only(kept))
 
 
 def _choices(options: LearningOptions) -> Choices:
-    given: dict[str, Any] = {name: options.get(name) for name in ("settle", "busy", "language")}
+    given: dict[str, Any] = {name: options.get(name) for name in ("settle", "busy")}
+    if (language := options.get("language")) is not None:
+        from masthead.text.language import read_language
+
+        given["language"] = read_language(language)
     if (source := options.get("dictionary")) is not None:
         from masthead.text.dictionary import read_dictionary
 

@@ -15,7 +15,7 @@ FilePath = str | os.PathLike[str]
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) -> None:
-    """Refuse, before the work starts, outputs that would replace each other or those inputs that are paths."""
+    """Refuse, before the work starts, outputs that would replace each other or an input that is a path."""
     paths = [Path(each) for each in outputs if each is not None]
     kept = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
     for path in paths:

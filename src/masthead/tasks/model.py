@@ -66,7 +66,8 @@ class Model:
 
         `say` is one text or several, in place of an archive; so is a list of strings. `explain` adds the
         words behind each answer, and `probabilities` a column for each label. Answers under `min_confidence`
-        are withheld. `busy` is the count whose chance `p_busy` gives. `prefix` goes before the added columns' names.
+        are withheld. `busy` is the count whose chance `p_busy` gives. `prefix` goes before the added
+        columns' names.
 
         Returns polars, or pandas with its index for pandas.
         """

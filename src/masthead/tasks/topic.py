@@ -65,7 +65,7 @@ class Topic:
             return cls.read_target(column.list.first())
         if column.dtype.is_nested():
             raise MastheadError(f"Column {column.name!r} has several values in a row. A topic is one label.")
-        return column.cast(pl.String).str.strip_chars().replace("", None)
+        return column.cast(pl.String).str.strip_chars().str.normalize("NFC").replace("", None)
 
     @classmethod
     def of(cls, rows: Labelled, choices: Choices) -> Self:

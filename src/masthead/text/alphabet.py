@@ -129,6 +129,7 @@ def _compositions(characters: list[str]) -> tuple[NDArray[np.int64], NDArray[np.
         and not parts[0].startswith("<")
         and unicodedata.is_normalized("NFC", character)
     ]
+    triples.append((ord("i"), 0x0307, ord("i")))  # A decomposed İ, once its I is folded.
     # Hangul composes by rule: a lead and a vowel make a syllable, to which a final may be added.
     syllable = np.arange(_HANGUL.start, _HANGUL.stop)
     lead_and_vowel, final = np.divmod(syllable - _HANGUL.start, 28)

@@ -59,11 +59,17 @@ def fold(
             folded[length] = letters.folded[code]
             length += one
             continue
-        following = 1 + (code >= 0xE0) + (code >= 0xF0)
-        code &= np.uint64(0x3F >> following)
-        for _ in range(following):
-            code = code << np.uint64(6) | np.uint64(data[at] & 0x3F)
+        second = np.uint64(data[at] & 0x3F)
+        if code >> 4 == 0xE:
+            code = np.uint64((code & 0x0F) << 12 | second << 6 | data[at + one] & 0x3F)
+            at += np.uint64(2)
+        elif code < 0xE0:
+            code = np.uint64((code & 0x1F) << 6 | second)
             at += one
+        else:
+            third, fourth = data[at + one] & 0x3F, data[at + np.uint64(2)] & 0x3F
+            code = np.uint64((code & 0x07) << 18 | second << 12 | third << 6 | fourth)
+            at += np.uint64(3)
 
         if code < TABLE_SIZE:
             character = np.int64(letters.folded[code])

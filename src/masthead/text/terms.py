@@ -37,12 +37,15 @@ EDGE = 4
 NUMBER = 5
 MARK = 6
 """A punctuation mark."""
+FACT = 7
+"""The value of a column that is no text."""
 TERM_KINDS = 8
 
 MOST_TERMS_A_BYTE = 6
 _KIND_MASK = np.uint64(TERM_KINDS - 1)
 _LONGEST_RUN = 4
 _SLOTS_A_TERM = 4
+_FEWEST_SLOTS = 4096
 
 
 class TermRules(NamedTuple):
@@ -166,7 +169,7 @@ def count_terms(texts: Utf8, rules: TermRules) -> TermCounts:
     )
     folded = np.empty(texts.longest + 1, np.uint32)
     # Pages that are never touched cost nothing, and most of these are not.
-    slots = np.empty(_SLOTS_A_TERM * 2 * MOST_TERMS_A_BYTE * (texts.longest + 1), np.int32)
+    slots = np.zeros(max(_FEWEST_SLOTS, 2 * _SLOTS_A_TERM * MOST_TERMS_A_BYTE * texts.longest), np.uint32)
     _count_terms(texts.data, texts.starts, alphabet(), rules, folded, slots, counted)
     total = counted.starts[-1]
     return TermCounts(counted.starts, counted.terms[:total], counted.counts[:total])
@@ -179,38 +182,40 @@ def _count_terms(
     letters: Alphabet,
     rules: TermRules,
     folded: NDArray[np.uint32],
-    slots: NDArray[np.int32],
+    slots: NDArray[np.uint32],
     counted: TermCounts,
 ) -> None:
     for row in range(len(starts) - 1):
         length = fold(data, starts[row], starts[row + 1], letters, folded, None)
-        terms, counts = counted.terms[counted.starts[row] :], counted.counts[counted.starts[row] :]
-        found = walk(folded, length, rules, terms, None)
-        counted.starts[row + 1] = counted.starts[row] + _merge_repeats(terms, counts, found, slots)
+        found = walk(folded, length, rules, counted.terms[counted.starts[row] :], None)
+        counted.starts[row + 1] = _merge_repeats(
+            counted.terms, counted.counts, counted.starts[row], found, slots
+        )
 
 
 @inlined
 def _merge_repeats(
-    terms: NDArray[np.uint64], counts: NDArray[np.float32], found: int, slots: NDArray[np.int32]
-) -> int:
-    """Keep the first of each term, in place, through a hash table just large enough for this text."""
-    size = 1
+    terms: NDArray[np.uint64], counts: NDArray[np.float32], first: int, found: int, slots: NDArray[np.uint32]
+) -> np.uint64:
+    """Keep the first of each of the terms `found` from `first` on, in place. Returns where they now stop.
+
+    A slot holds the place after its term. Those of earlier texts count as empty, so none is ever cleared.
+    """
+    size = _FEWEST_SLOTS
     while size < _SLOTS_A_TERM * found:
         size *= 2
-    for slot in range(size):
-        slots[slot] = -1
-    mask = np.uint64(size - 1)
-    kept = 0
-    for at in range(found):
+    one, mask, kept = np.uint64(1), np.uint64(size - 1), np.uint64(first)
+    for at in range(np.uint64(first), np.uint64(first + found)):
         term = terms[at]
         place = term >> np.uint64(32) & mask
-        while slots[place] >= 0 and terms[np.uint64(slots[place])] != term:
-            place = place + np.uint64(1) & mask
-        if slots[place] >= 0:
-            counts[np.uint64(slots[place])] += 1
+        while slots[place] > np.uint64(first) and terms[slots[place] - one] != term:
+            place = place + one & mask
+        if slots[place] > np.uint64(first):
+            counts[slots[place] - one] += 1
         else:
-            slots[place], terms[np.uint64(kept)], counts[np.uint64(kept)] = kept, term, 1
-            kept += 1
+            terms[kept], counts[kept] = term, 1
+            kept += one
+            slots[place] = kept
     return kept
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -40,6 +41,8 @@ def _is_sequence(value: Any) -> bool:
 
 
 def _to_list(values: Any) -> list[Any]:
+    if type(values) is list:
+        return values
     is_text_array = getattr(getattr(values, "dtype", None), "kind", "") in ("U", "T", "O")
     return list(values.tolist() if is_text_array else values)
 
@@ -69,6 +72,10 @@ def _from_mapping(columns: Mapping[Any, Any]) -> pl.DataFrame:
 
 
 def _from_list(items: list[Any]) -> Archive:
+    if items and isinstance(items[0], str):
+        # The usual list needs no look at each item's type, which would cost as much as predicting it.
+        with suppress(TypeError, ValueError):
+            return Archive(pl.Series("text", items, pl.String).to_frame(), _LIST, bare_texts=True)
     if any(issubclass(kind, Mapping) for kind in set(map(type, items))):
         if not all(isinstance(item, Mapping | None) for item in items):
             raise MastheadError("The list mixes dicts with other values. Give either texts or dicts.")

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from masthead.features.fact_terms import fact_columns, fact_terms, with_facts
 from masthead.features.phrases import telling_phrases
-from masthead.features.stories import ALL_TEXT
+from masthead.features.stories import ALL_TEXT, FEATURE
 from masthead.features.tfidf import Tfidf
 from masthead.features.vocabulary import FIRST_KNOWN
 from masthead.learners.linear import Linear
@@ -33,7 +34,8 @@ class LinearText:
         return self.linear.classes
 
     def outputs(self, stories: pl.DataFrame) -> Outputs:
-        rows = self.tfidf.rows(count_terms(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules))
+        counted = count_terms(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules)
+        rows = self.tfidf.rows(with_facts(counted, fact_terms(stories)))
         return Outputs(self.linear.scores(rows), self.tfidf.recognises(rows))
 
     def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:
@@ -44,7 +46,14 @@ class LinearText:
             lead = self.linear.at(columns, chosen[rows]) - self._mean_weights[columns]
             return np.where(columns >= FIRST_KNOWN, lead * self.tfidf.weights[columns], 0)
 
-        return telling_phrases(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules, pull, _MOST_PHRASES)
+        reasons = telling_phrases(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules, pull, _MOST_PHRASES)
+        for name, terms in zip(fact_columns(stories), fact_terms(stories).T, strict=True):
+            fact = f"{name.removeprefix(FEATURE)}: " + stories[name].cast(pl.String).str.strip_suffix(".0")
+            helps = pl.Series(pull(np.arange(len(stories)), np.ascontiguousarray(terms)) > 0)
+            reasons = pl.select(
+                pl.concat_list(reasons.fill_null([]), pl.when(helps).then(fact)).list.drop_nulls()
+            ).to_series()
+        return reasons
 
     @cached_property
     def _mean_weights(self) -> NDArray[np.float32]:

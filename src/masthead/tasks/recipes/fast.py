@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
 from masthead.evaluation.splits import Rows
+from masthead.features.fact_terms import fact_terms
 from masthead.features.stories import ALL_TEXT
 from masthead.features.tfidf import Corpus, inverse_frequency
 from masthead.learners.bayes import ClassCounts
@@ -18,7 +19,7 @@ from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
 from masthead.text import terms
 
 _KIND_WEIGHTS = np.ones(terms.TERM_KINDS, np.float32)
-_KIND_WEIGHTS[[terms.PIECE, terms.PAIR, terms.EDGE, terms.MARK]] = 0.42, 0.85, 0.8, 1.4
+_KIND_WEIGHTS[[terms.PIECE, terms.PAIR, terms.EDGE, terms.MARK, terms.FACT]] = 0.42, 0.85, 0.8, 1.4, 2
 _MOST_BYTES_FOR_PIECES = 20_000_000
 """Pieces stand in for words that were never seen. A larger archive has seen enough of them."""
 _MOST_WEIGHTS = 1 << 25
@@ -47,7 +48,12 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
     pieces = settings.pieces
     if pieces is None:
         pieces = texts.str.len_bytes().cast(int).sum() <= _MOST_BYTES_FOR_PIECES
-    corpus = Corpus.of(texts, terms.TermRules(settings.opening, settings.opening if pieces else 0), work)
+    corpus = Corpus.of(
+        texts,
+        terms.TermRules(settings.opening, settings.opening if pieces else 0),
+        work,
+        fact_terms(examples.stories),
+    )
     return partial(_fit, corpus, examples, settings, work)
 
 
