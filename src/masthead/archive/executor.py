@@ -1,9 +1,11 @@
 """How work on rows is spread over threads, reported and cancelled."""
 
+import functools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,6 +16,8 @@ Result = TypeVar("Result")
 
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, the steps finished and the steps in all."""
+
+_THREAD_NAME = "masthead-worker"
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,16 @@ class Work:
         deque(self.map(task, items, doing), maxlen=0)
 
     def _results(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        workers = min(self.workers, len(items))
-        if workers <= 1:
-            yield from map(task, items)
-            return
-        executor = ThreadPoolExecutor(workers)
-        try:
-            yield from _in_order(executor, task, items, ahead=4 * workers)
-        finally:
-            executor.shutdown(cancel_futures=True)
+        # A task that waited for tasks of its own could leave no thread to run them.
+        if min(self.workers, len(items)) <= 1 or threading.current_thread().name.startswith(_THREAD_NAME):
+            return map(task, items)
+        return _in_order(_pool(self.workers, os.getpid()), task, items, ahead=4 * self.workers)
+
+
+@functools.cache
+def _pool(workers: int, process: int) -> Executor:
+    """Kept, as new threads cost as much as predicting thousands of rows. A forked process has its own."""
+    return ThreadPoolExecutor(workers, _THREAD_NAME)
 
 
 def _in_order(
@@ -72,9 +77,13 @@ def _in_order(
 ) -> Iterator[Result]:
     """`Executor.map`, except that only `ahead` results ever wait in memory."""
     pending: deque[Future[Result]] = deque()
-    for item in items:
-        pending.append(executor.submit(task, item))
-        if len(pending) > ahead:
+    try:
+        for item in items:
+            pending.append(executor.submit(task, item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
             yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+    finally:
+        # After an error or a cancel, no task may still be at work when the caller cleans up.
+        wait([future for future in pending if not future.cancel()])

@@ -13,8 +13,8 @@ from masthead.archive.chunks import chunk_rows
 from masthead.archive.executor import Result, Work
 
 # A chunk's terms should stay in a core's own cache from one kernel to the next.
-_CHUNK_BYTES = 1 << 18
-_CHUNK_ROWS = 1 << 13
+_CHUNK_BYTES = 1 << 19
+_CHUNK_ROWS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,12 @@ class Utf8:
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
-        starts = np.zeros(len(texts) + 1, np.int64)
-        np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy(), out=starts[1:])
-        joined = texts.str.join("").cast(pl.Binary).item()
-        return cls(np.frombuffer(joined, np.uint8), starts)
+        filled = texts.fill_null("") if texts.has_nulls() else texts
+        array = filled.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())  # 64-bit offsets, not views
+        _, offsets, data = array.buffers()
+        starts = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset).copy()
+        # Always read-only, or numba would compile each kernel for both kinds of array.
+        return cls(np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8), starts)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
