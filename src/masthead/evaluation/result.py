@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
+from masthead.evaluation.paired import Paired
 from masthead.notes import counted
 
 _TESTED_ON = {
@@ -14,7 +15,26 @@ _TESTED_ON = {
     "folds": "all {rows}, each held out in turn",
     "given": "the given {rows}",
 }
-_METRIC_NAMES = {"macro_f1": "macro F1", "auroc": "AUROC"}
+_METRICS = {
+    "accuracy": ("accuracy", "The share of rows given the right label."),
+    "macro_f1": ("macro F1", "Weighs rare labels as much as common ones. 1 is perfect."),
+    "micro_f1": ("micro F1", "Weighs every label of every row alike. 1 is perfect."),
+    "auroc": ("AUROC", "How well it tells two labels apart. 0.5 is chance, 1 is perfect."),
+    "mean_confidence": ("mean confidence", "Should be close to the accuracy."),
+    "rmse": ("RMSE", "The error of the expected count. Large misses weigh most."),
+    "mae": ("MAE", "How far the median forecast is off, on average."),
+    "spearman": ("Spearman", "How well it ranks stories. 0 is chance, 1 is perfect."),
+    "coverage": ("coverage", "The share of counts inside the 80% range. Should be near 0.8."),
+}
+"""Each metric's name and meaning."""
+TRIVIAL_FORECASTS = {
+    "": "the training mean",
+    "recent_mean_": "the recent mean",
+    "median_": "the training median",
+    "recent_median_": "the recent median",
+}
+"""Each trivial forecast's prefix in `Scores.baseline`, and its name."""
+_ERRORS = ("rmse", "mae")
 _FEW_ROWS = 50
 
 
@@ -40,6 +60,25 @@ class Scores:
     """95%, of the headline metric."""
     beats_baseline: bool
     classes: tuple[ClassScore, ...] = ()
+    baseline_key: str = ""
+    """The entry of `baseline` that the verdict is against, if it is not the headline's own."""
+
+    def baseline_of(self, metric: str) -> float | None:
+        """The figure to beat: of several trivial forecasts, the one with the least such error."""
+        if metric == self.headline and self.baseline_key:
+            return self.baseline[self.baseline_key]
+        if metric not in _ERRORS:
+            return self.baseline.get(metric)
+        errors = (self.baseline.get(prefix + metric) for prefix in TRIVIAL_FORECASTS)
+        return min((error for error in errors if error is not None), default=None)
+
+    def trivial_forecasts(self) -> list[tuple[str, float | None, float | None]]:
+        """Each one's name, RMSE and MAE. Labels have none."""
+        return [
+            (name, self.baseline[f"{prefix}rmse"], self.baseline.get(f"{prefix}mae"))
+            for prefix, name in TRIVIAL_FORECASTS.items()
+            if f"{prefix}rmse" in self.baseline
+        ]
 
 
 @dataclass(frozen=True)
@@ -54,10 +93,16 @@ class Evaluation(Scores):
     seen_rows: int = 0
     """Left out of the test because the model had trained on their text."""
     unanswered_rows: int = 0
+    against: Paired | None = None
+    """A paired test with another model."""
+
+    @property
+    def doubtful(self) -> bool:
+        return not self.beats_baseline or self.rows < _FEW_ROWS
 
     @property
     def verdict(self) -> str:
-        score, baseline = self.metrics[self.headline], self.baseline[self.headline]
+        score, baseline = self.metrics[self.headline], self.baseline_of(self.headline)
         low, high = self.interval
         sentences = [
             f"On {_TESTED_ON[self.holdout].format(rows=counted(self.rows, 'row'))}, "
@@ -72,12 +117,14 @@ class Evaluation(Scores):
             sentences.append(f"Left out: {counted(self.seen_rows, 'row')} whose text it had trained on.")
         if self.unanswered_rows:
             sentences.append(f"Counted as wrong: {counted(self.unanswered_rows, 'row')} with no answer.")
+        if self.against is not None:
+            sentences.append(self.against.sentence)
         return " ".join(sentences)
 
     def table(self) -> list[tuple[str, str, str]]:
         """Each metric's name, value and baseline, as they are shown."""
         return [
-            (metric_name(name), figure(value), figure(self.baseline.get(name)))
+            (metric_name(name), figure(value), figure(self.baseline_of(name)))
             for name, value in self.metrics.items()
         ]
 
@@ -99,7 +146,11 @@ class Evaluation(Scores):
 
 
 def metric_name(key: str) -> str:
-    return _METRIC_NAMES.get(key, key.replace("_", " "))
+    return _METRICS[key][0] if key in _METRICS else key.replace("_", " ").replace("f1", "F1")
+
+
+def metric_meaning(key: str) -> str:
+    return _METRICS[key][1] if key in _METRICS else ""
 
 
 def figure(value: float | None) -> str:

@@ -62,7 +62,7 @@ def label_words(
 ) -> dict[str, tuple[str, ...]]:
     """The reasons for each label's right answers."""
     reasons = usual_reasons(predictor, trial, np.where(answers == trial.truth, answers, -1), reading, work)
-    return {names[label]: words for label, words in sorted(reasons.items()) if words}
+    return {names[label]: words for label, words in reasons.items()}
 
 
 def _names(task: Topic, trial: Trial) -> tuple[str, ...]:

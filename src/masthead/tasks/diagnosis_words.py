@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from masthead.archive.executor import Work
 from masthead.archive.roles import TEXT_ROLES
 from masthead.features.stories import ALL_TEXT
-from masthead.tasks.applying import map_stories
-from masthead.tasks.task import Predictor
+from masthead.tasks.task import Outputs, Predictor
 from masthead.tasks.training import Trial
+from masthead.text.utf8 import text_chunks
 
 _MOST_WORDS = 8
 _OPENING = 400
@@ -42,24 +42,36 @@ def usual_reasons(
     openings = trial.rows.stories[rows].with_columns(
         pl.col(name).str.head(_OPENING) for name in (*TEXT_ROLES, ALL_TEXT) if name in trial.rows.stories
     )
+    reasons = reasons_of(predictor, openings, trial.outputs.take(rows), work)
+    place = pl.int_range(1, pl.len() + 1).over("row")
+    commonest = (
+        pl.DataFrame({"row": rows, "group": groups[rows], "word": reasons})
+        .lazy()
+        .explode("word", empty_as_null=False, keep_nulls=False)
+        # A story's first reason counts for one, its second for a half, and so on.
+        .with_columns(weight=1 / place, folded=pl.col("word").str.to_lowercase())
+        .group_by("group", "folded", maintain_order=True)
+        # Its commonest spelling, and on a tie the one in lower case.
+        .agg(pl.col("word").mode().max(), pl.col("weight").sum(), stories=pl.len())
+        # A word that is a reason for several groups tells them apart less.
+        .with_columns(pl.col("weight") * (pl.col("stories") / pl.col("stories").sum().over("folded")) ** 2)
+        .filter(pl.col("stories") >= reading.shared_by)
+        .sort(pl.col("stories") > 1, pl.col("weight").round(6), descending=True, maintain_order=True)
+        .group_by("group")
+        .agg(pl.col("word").head(_MOST_WORDS))
+        .sort("group")
+        .collect()
+    )
+    return {group: tuple(words) for group, words in commonest.iter_rows()}
 
-    def explain(stories: pl.DataFrame) -> pl.Series:
-        return predictor.explain(stories.drop("_row"), trial.outputs.take(stories["_row"].to_numpy()))
 
-    reasons = pl.concat(map_stories(explain, openings.with_columns(_row=rows), work, ""))
-    tallies: dict[int, dict[str, list[tuple[str, int]]]] = {}
-    for group, words in zip(groups[rows].tolist(), reasons.to_list(), strict=True):
-        for place, word in enumerate(words or (), start=1):
-            tallies.setdefault(group, {}).setdefault(word.casefold(), []).append((word, place))
-    return {group: _commonest(list(tally.values()), reading.shared_by) for group, tally in tallies.items()}
+def reasons_of(predictor: Predictor, stories: pl.DataFrame, outputs: Outputs, work: Work) -> pl.Series:
+    """A list for each story, strongest first."""
 
+    def explain(rows: slice) -> pl.Series:
+        return predictor.explain(stories[rows], Outputs(outputs.values[rows], outputs.recognised[rows]))
 
-def _commonest(mentions: list[list[tuple[str, int]]], shared_by: int) -> tuple[str, ...]:
-    """A story's first reason counts for one, its second for a half, and so on."""
-    shared = [each for each in mentions if len(each) >= shared_by]
-    shared.sort(key=lambda each: (len(each) == 1, -sum(1 / place for _, place in each)))
-    # Of a word's spellings, the greatest is the one in lower case.
-    return tuple(max(each)[0] for each in shared[:_MOST_WORDS])
+    return pl.concat(work.map(explain, text_chunks(stories[ALL_TEXT])))
 
 
 def _sample(trial: Trial, groups: NDArray[Any], reading: Reading) -> NDArray[np.int64]:
