@@ -1,0 +1,1 @@
+"""Words that rise and fade, found without a segmenter."""
