@@ -214,3 +214,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separat
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(text.getvalue().encode())
     assert read_archive(path).frame.rows() == [tuple(cell or None for cell in row) for row in rows]
+
+
+def test_a_stray_quote_in_a_tsv_does_not_undo_the_quotes_around_a_carriage_return(read):
+    assert read('id\ttitle\n1\t"a\rb"\n2\t5" disk\n')["title"].to_list() == ["a\rb", '5" disk']

@@ -2,8 +2,9 @@
 
 import polars as pl
 
-_MISSING = ["", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat"]
-_MISSING += ["null", "(null)", "none", "nil", "\\n", "missing", "unknown"]
+SHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+_MISSING = ["", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "<na>", "nan", "nat"]
+_MISSING += ["null", "(null)", "none", "nil", "\\n", "missing", "unknown", *map(str.lower, SHEET_ERRORS)]
 
 
 def spread_sample(column: pl.Series, size: int) -> pl.Series:

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from datetime import time
 
 import polars as pl
 
 from masthead import notes
 from masthead.archive import zones
 from masthead.archive.cells import is_missing, is_textual, spread_sample
+from masthead.archive.clocks import clock_parts
 from masthead.archive.date_parts import TIME, numbered_times, wall_clock, written_parts, year_first
 from masthead.errors import MastheadError
 
@@ -31,11 +33,13 @@ def parse_times(
     date_format: str | None = None,
     zone: str | None = None,
     day_first: bool | None = None,
+    clock: pl.Series | None = None,
 ) -> Times:
     """Read typed, written or numbered times. Those that are impossible become null, and are counted aloud.
 
     `zone` and `day_first` carry over what an earlier call decided. `day_first` counts only where the
     column leaves the order open; `date_format` (strftime codes, or like `dd/mm/yyyy`) always does.
+    `clock` is the time of day for a column of bare dates.
     """
     if zone is not None:
         zones.check_zone(zone)
@@ -51,9 +55,21 @@ def parse_times(
         _count_unread(column, stamps["wall"], date_format)
     else:
         raise MastheadError(f"Column {column.name!r} holds {column.dtype} values, not dates. Set --time.")
+    if clock is not None and (stamps["wall"].dt.time() == time()).all():
+        stamps = _at_clock(stamps, clock)
+        notes.tell(f"Taking the time of day for {column.name!r} from {clock.name!r}.")
     zone = zone or zones.zone_of(stamps)
     instant, local = (times.alias(column.name) for times in _placed(stamps, zone))
     return Times(instant, local, zone, day_first)
+
+
+def _at_clock(stamps: pl.DataFrame, clock: pl.Series) -> pl.DataFrame:
+    """A day whose clock is missing keeps its midnight."""
+    parts = clock_parts(clock)
+    return stamps.with_columns(
+        wall=pl.col("wall") + parts["clock"].fill_null(0).cast(pl.Duration("us")),
+        offset=pl.coalesce(parts["offset"], "offset"),
+    )
 
 
 def holds_times(column: pl.Series) -> bool:

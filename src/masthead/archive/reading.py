@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -13,6 +14,7 @@ import polars as pl
 
 from masthead import notes
 from masthead.archive.formats.file import EXTENSIONS, Options, extension, read_bytes, read_file
+from masthead.archive.formats.header import literal_name, unique_names
 from masthead.archive.formats.in_memory import read_object
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
@@ -51,8 +53,16 @@ def read_archive(
     else:
         with _reading("the table"):
             archive = read_object(source)
+    archive = replace(archive, frame=_with_literal_names(archive.frame))
     _refuse_long_texts(archive)
     return archive
+
+
+def _with_literal_names(frame: pl.DataFrame) -> pl.DataFrame:
+    if any(literal_name(name) != name for name in frame.columns):
+        frame = frame.clone()
+        frame.columns = unique_names(frame.columns)
+    return frame
 
 
 @contextmanager
@@ -77,7 +87,7 @@ def _read_paths(typed: list[str], options: Options) -> Archive:
     for path in paths:
         label = name if path == Path(name) else str(path)
         with _reading(label):
-            frames.append(read_file(path, label, options))
+            frames.append(_with_literal_names(read_file(path, label, options)))
     return Archive(_unite(frames) if len(frames) > 1 else frames[0], name, tuple(paths))
 
 

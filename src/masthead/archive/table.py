@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from masthead.archive.formats.header import literal_name
 from masthead.errors import unknown_name
 
 
@@ -24,8 +25,8 @@ class Archive:
     def column(self, name: str) -> str:
         """The column called `name`, or the only one that differs from it just in case or outer spaces."""
         columns = self.frame.columns
-        if name in columns:
-            return name
+        if literal_name(name) in columns:
+            return literal_name(name)
         alike = [column for column in columns if column.strip().casefold() == name.strip().casefold()]
         if len(alike) != 1:
             raise unknown_name("column", name, columns, where=self.name)

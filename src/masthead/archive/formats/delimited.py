@@ -6,8 +6,9 @@ import re
 import polars as pl
 
 from masthead import notes
-from masthead.archive.formats.grid import to_table
-from masthead.archive.formats.header import is_blank, tell_captions
+from masthead.archive.cells import SHEET_ERRORS
+from masthead.archive.formats.grid import split_header, to_table
+from masthead.archive.formats.header import SAMPLE_ROWS, Row, is_blank, is_usual_name, tell_captions
 from masthead.archive.formats.layout import Layout, find_layout
 from masthead.archive.formats.records import (
     Record,
@@ -20,23 +21,44 @@ from masthead.archive.spreadsheet_text import unguard
 from masthead.errors import MastheadError
 
 _HEAD_BYTES = 1 << 18
+# Other characters that need quotes show as rows of the wrong width.
+_QUOTED_RETURN = re.compile(rb'"(?<![^\t\n]")[^"\t\n\r]*\r[^"\t\n]*"')
 
 
-def read_delimited(data: bytes, name: str) -> pl.DataFrame:
+def read_delimited(data: bytes, name: str, extension: str) -> pl.DataFrame:
     """The table in UTF-8 `data`, as strings. Raises UnicodeDecodeError for any other encoding."""
     head = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
-    layout = find_layout(head)
+    layout = find_layout(head, extension)
     if all(map(is_blank, layout.header)):
         raise MastheadError(f"{name} is empty.")
     cells = _read_regular(data[len(head[: layout.start].encode()) :], layout)
     if cells is None:
         cells = _read_irregular(data.decode(), layout, name)
     tell_captions(layout.captions, name)
+    header: Row = layout.header
     if layout.has_header:
-        cells = cells.slice(1)
+        header, above = split_header(cells.head(SAMPLE_ROWS).rows(), name)
+        cells = cells.slice(above)
+        if cells.width == 1 and not is_usual_name(header[0]):
+            notes.tell(f"Taking the first line of {name}, {header[0]!r}, as the name of its column.")
     else:
         notes.tell(f"{name} has no header, so each line is read as a text.")
-    return unguard(to_table(layout.header, cells, name))
+        cells = cells.filter(pl.first().str.contains(r"\S"))
+    return unguard(_without_sheet_errors(to_table(header, cells, name), name))
+
+
+def _without_sheet_errors(table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """A failed formula is an empty cell, as it is when the same sheet is saved as xlsx."""
+    failed = {column.name: (column.str.starts_with("#")).arg_true() for column in table}
+    failed = {
+        key: rows.filter(table[key].gather(rows).is_in(SHEET_ERRORS))
+        for key, rows in failed.items()
+        if len(rows)
+    }
+    if not (count := sum(map(len, failed.values()))):
+        return table
+    notes.tell(f"Reading {notes.counted(count, 'spreadsheet error')} in {name}, such as #N/A, as empty.")
+    return table.with_columns(table[key].clone().scatter(rows, None) for key, rows in failed.items())
 
 
 def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
@@ -45,7 +67,7 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     is_quoted = quotes_are_regular(data, separator)
     # Many programs write TSV with no quoting. One that quotes doubles at least one in four of its quotes.
     is_bare = not is_quoted and separator == "\t" and 4 * data.count(b'""') < count_character(data, '"')
-    if layout.padded or not (is_quoted or is_bare):
+    if layout.padded or not (is_quoted or (is_bare and not _QUOTED_RETURN.search(data))):
         return None
     try:
         quote = None if is_bare else '"'

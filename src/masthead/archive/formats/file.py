@@ -97,4 +97,4 @@ def _read_text(data: bytes, name: str, options: Options) -> pl.DataFrame:
     kind = extension(name)
     if kind in (".json", *_JSON_LINES) or _JSON_START.match(data):
         return read_json(data, name, lines=kind in _JSON_LINES, table=options.table)
-    return read_delimited(data, name)
+    return read_delimited(data, name, kind)

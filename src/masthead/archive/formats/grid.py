@@ -1,16 +1,29 @@
 """From a spreadsheet's grid of cells to a table."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
 from masthead import notes
+from masthead.archive.formats.first_rows import is_row_of_units, lacks_header
 from masthead.archive.formats.header import Row, is_blank, unique_names
 
 _TOTAL = re.compile(
     r"\s*(?:(?:grand )?totals?|sum|summe|gesamt|skupaj|итого|[合总總][计計]|합계)[\s:：]*", re.I
 )
 _LETTER = re.compile(r"[^\W\d]")
+
+
+def split_header(rows: Sequence[Row], name: str) -> tuple[Row, int]:
+    """From a grid's first rows below its captions: the names, and how many of the rows are not data."""
+    if len(rows[0]) > 1 and lacks_header(rows):
+        notes.warn(f"{name} has no header, so its columns are called column_1, column_2 and so on.")
+        return [None] * len(rows[0]), 0
+    if is_row_of_units(rows[1:]):
+        notes.tell(f"Skipped the row of units under the header of {name}.")
+        return rows[0], 2
+    return rows[0], 1
 
 
 def to_table(header: Row, cells: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -57,11 +57,15 @@ def tell_captions(rows: Sequence[Row], name: str) -> None:
         notes.tell(f"Skipped {notes.counted(count, 'line')} above the header of {name}.")
 
 
+def literal_name(name: str) -> str:
+    """polars would take a name like `^a$` for a pattern, so it becomes `^a$_`."""
+    return f"{name}_" if name.startswith("^") and name.endswith("$") else name
+
+
 def unique_names(names: Iterable[str | None]) -> list[str]:
     """Names that tell all columns apart: a blank one becomes `column_3`, a repeated one `title_2`."""
     wanted = [name if name and name.strip() else f"column_{place}" for place, name in enumerate(names, 1)]
-    # polars would take a name like `^a$` for a pattern.
-    wanted = [f"{name}_" if name.startswith("^") and name.endswith("$") else name for name in wanted]
+    wanted = list(map(literal_name, wanted))
     reserved = set(wanted)
     uses: Counter[str] = Counter()
     unique = []

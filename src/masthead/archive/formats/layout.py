@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from masthead.archive.formats.first_rows import SENTENCE
 from masthead.archive.formats.header import SAMPLE_ROWS, find_header, is_usual_name
 from masthead.archive.formats.records import Record, split_records
 from masthead.archive.role_names import ROLES
@@ -15,8 +16,9 @@ from masthead.archive.role_names import ROLES
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\0"
 _DECLARATION = re.compile(r'"?sep=([\t -~])"?[,;\t]*(?:\r*\n|\r)', re.IGNORECASE)
-# Longer than a column's name: four words, or eight characters of a script without spaces.
-_SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{8}")
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,3}|[^\s\u0e00-\u0eff\u3040-\u9fff]+")
+# How many words a lone column's unfamiliar name may have. A longer first line is a text.
+_WORDS_OF_A_NAME = {".csv": 2, ".tsv": 2, ".txt": 0}
 _AGREEMENT = 0.8
 
 
@@ -34,12 +36,14 @@ class Layout:
     has_header: bool = True
 
 
-def find_layout(head: str) -> Layout:
+def find_layout(head: str, extension: str) -> Layout:
     if declared := _DECLARATION.match(head):
         return _split_at(declared[1], head, declared.end())[0]
     splits = [_split_at(separator, head, 0) for separator in _SEPARATORS if separator in head]
-    tables = [layout for layout, rows in splits if _is_table(layout, rows)]
-    return max(tables, key=lambda layout: (layout.fit, len(layout.header))) if tables else _one_column(head)
+    tables = [layout for layout, rows in splits if _is_table(layout, rows, extension)]
+    if not tables:
+        return _one_column(head, _WORDS_OF_A_NAME.get(extension, 1))
+    return max(tables, key=lambda layout: (layout.fit, len(layout.header)))
 
 
 def _split_at(separator: str, head: str, start: int) -> tuple[Layout, list[tuple[str, ...]]]:
@@ -59,22 +63,27 @@ def _sample(head: str, separator: str, start: int, padded: bool = False) -> list
     return list(islice(records, SAMPLE_ROWS)) or [(start, ())]
 
 
-def _is_table(layout: Layout, rows: list[tuple[str, ...]]) -> bool:
+def _is_table(layout: Layout, rows: list[tuple[str, ...]], extension: str) -> bool:
     """Whether the separator parts columns, and is not just punctuation in a single column of texts."""
     if len(layout.header) < 2:
         return False
     if layout.captions and len(layout.captions[0]) == 1 and is_usual_name(layout.captions[0][0]):
         return any(map(is_usual_name, layout.header))  # else that line is the header of a lone column
-    is_prose = any(map(_SENTENCE.search, layout.header))
-    if not layout.captions and not is_prose:
+    is_prose = any(map(SENTENCE.search, layout.header))
+    may_be_lines = layout.padded or extension not in (".csv", ".tsv")
+    if not (layout.captions or is_prose or may_be_lines):
         return True
-    if layout.separator != "\t" and (layout.padded or (is_prose and layout.captions)):
+    if (
+        layout.separator != "\t"
+        and (is_prose or layout.captions)
+        and (layout.padded or (is_prose and layout.captions))
+    ):
         return sum(is_usual_name(name.strip()) for name in layout.header) > 1
     agreement = sum(len(row) == len(layout.header) for row in rows) / len(rows)
-    return agreement >= _AGREEMENT or any(map(is_usual_name, layout.header))
+    return agreement >= _AGREEMENT or any(is_usual_name(name.strip()) for name in layout.header)
 
 
-def _one_column(head: str) -> Layout:
+def _one_column(head: str, words_of_a_name: int) -> Layout:
     layout, _ = _split_at(_NO_SEPARATOR, head, 0)
     records = _sample(head, _NO_SEPARATOR, layout.start)[:6]
     # Width cannot tell a title from the header here, so only the name of a text further down does.
@@ -82,6 +91,6 @@ def _one_column(head: str) -> Layout:
         if any(is_usual_name(cell, ("title", "lead", "text") if index else ROLES) for cell in cells):
             captions = [cells for _, cells in records[:index]]
             return replace(layout, captions=captions, header=cells, start=start)
-    if any(map(_SENTENCE.search, layout.header)):
+    if any(len(_WORD.findall(cell)) > words_of_a_name for cell in layout.header):
         return replace(layout, header=("text",), has_header=False)
     return layout
