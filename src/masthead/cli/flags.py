@@ -54,6 +54,7 @@ LEARNING = [
     _flag("holdout", str, "KIND", "How to hold rows out: time, outlet, user, random or folds."),
     _flag("split", str, "COL", "A column that marks rows train or test."),
     _flag("missing", list[str], "VALUE", "A target that means there is none. May be repeated."),
+    _flag("separator", str, "TEXT", "What parts several labels in one cell."),
     _flag("feature", list[str], "COL", "Also learn from this column. May be repeated."),
     _flag("ratings", Path, "FILE", "Lean: a table of outlets' ratings, in place of --target."),
     _flag("settle", float, "DAYS", "Counts: how long one takes to finish; by default, 3."),

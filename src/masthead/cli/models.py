@@ -18,7 +18,9 @@ from masthead.cli.flags import (
 )
 from masthead.cli.showing import show_aside, show_evaluation, show_json, show_table, show_text
 
-Target = Annotated[str | None, Option(metavar="COL", help="The column to learn.")]
+Target = Annotated[
+    list[str] | None, Option(metavar="COL", help="The column to learn. A second is a finer level.")
+]
 Tune = Annotated[bool, Option("--tune", help="Search for the settings that --set leaves open.")]
 
 
@@ -99,6 +101,9 @@ def predict(
         float | None, Option(metavar="P", help="Withhold answers that are less sure than this.")
     ] = None,
     busy: Annotated[float | None, Option(metavar="N", help="Counts: give the chance of reaching N.")] = None,
+    only_missing: Annotated[
+        str | None, Option(metavar="COL", help="Fill in the gaps of this column of labels.")
+    ] = None,
     by: Annotated[
         str | None, Option(metavar="COL", help="Sum up by a column, such as outlet, or by month.")
     ] = None,
@@ -120,6 +125,7 @@ def predict(
         min_confidence=min_confidence,
         busy=busy,
         prefix=prefix,
+        only_missing=only_missing,
         by=by,
         within=within,
         report=report,
@@ -133,7 +139,8 @@ def evaluate(
     model: ModelPath,
     archive: OptionalArchive = None,
     target: Annotated[
-        str | None, Option(metavar="COL", help="The column of right answers, if it has another name now.")
+        list[str] | None,
+        Option(metavar="COL", help="The column of right answers, if it has another name now."),
     ] = None,
     ratings: Annotated[
         Path | None, Option(metavar="FILE", help="Lean: outlets' ratings, as the answers.")

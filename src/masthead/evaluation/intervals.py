@@ -26,6 +26,16 @@ def share_interval(hits: NDArray[np.bool_], groups: NDArray[np.uint64]) -> tuple
     return max(0.0, min(middle - reach, share)), min(1.0, max(middle + reach, share))
 
 
+def ratio_interval(
+    parts: NDArray[np.int64], wholes: NDArray[np.int64], groups: NDArray[np.uint64]
+) -> tuple[float, float]:
+    """The 95% interval of `parts.sum() / wholes.sum()`, a share, by the delta method."""
+    share = float(parts.sum() / wholes.sum())
+    # Rows that all agree have no spread, and still leave a doubt of about three rows.
+    reach = _Z_95 * standard_error((parts - share * wholes) / wholes.mean(), groups) or 3 / len(parts)
+    return max(0.0, share - reach), min(1.0, share + reach)
+
+
 def surely_positive(gains: NDArray[np.float64], groups: NDArray[np.uint64]) -> bool:
     """Whether the 95% interval of the mean of paired differences lies above zero.
 

@@ -86,7 +86,12 @@ def _attempt(
         distinct = len(np.unique(groups))
         if distinct < _FEWEST_GROUPS:
             return f"that takes at least {_FEWEST_GROUPS} {kind}s"
-        one_cut = len(stories) >= _FEWEST_FOR_ONE_CUT and distinct >= _FEWEST_GROUPS_FOR_ONE_CUT
+        # Every outlet is held out once, since a model echoes the ratings of those it trained on.
+        one_cut = (
+            kind != "outlet"
+            and len(stories) >= _FEWEST_FOR_ONE_CUT
+            and distinct >= _FEWEST_GROUPS_FOR_ONE_CUT
+        )
         folds = _deal(groups, 1 if one_cut else parts, seed)
     if not folds:
         return "most rows have the same time"

@@ -34,7 +34,7 @@ class _Entry:
 
 def compare(
     archive: Source,
-    target: str | None = None,
+    target: str | Iterable[str] | None = None,
     *,
     recipe: str | Iterable[str] | None = None,
     sweep: Mapping[str, Iterable[object]] | None = None,
@@ -53,7 +53,7 @@ def compare(
     work, source = work_of(options, LearningOptions), open_archive(archive, options)
     inputs = [*source.paths, options.get("ratings"), options.get("dictionary")]
     destination = TableOutput(output, inputs, report)
-    posed = pose(source, target, options, work)
+    posed = pose(source, listed(target), options, work)
     problem = for_tuning(posed.problem) if tune else posed.problem
     recipes = [find_recipe(problem.task.name, name) for name in dict.fromkeys(listed(recipe)) or [None]]
     entries = _entries(recipes, sweep or {}, set or {})

@@ -1,5 +1,6 @@
 """`evaluate`: a model's scores."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -12,7 +13,7 @@ from masthead.evaluation.splits import among
 from masthead.jobs.writing import FilePath, check_outputs
 from masthead.tasks.diagnosis import diagnose
 from masthead.tasks.model import ModelSource, model_name, open_model
-from masthead.tasks.options import Options, open_archive, work_of
+from masthead.tasks.options import Options, listed, open_archive, work_of
 from masthead.tasks.training import try_on
 
 
@@ -20,7 +21,7 @@ def evaluate(
     model: ModelSource,
     archive: Source | None = None,
     *,
-    target: str | None = None,
+    target: str | Iterable[str] | None = None,
     ratings: Source | None = None,
     against: ModelSource | None = None,
     report: FilePath | None = None,
@@ -37,18 +38,16 @@ def evaluate(
     check_outputs([report], [*(source.paths if source else ()), model, against, ratings])
     if source is not None:
         other = None if against is None else open_model(against)
-        if other is not None and other.task.name != opened.task.name:
-            raise MastheadError(
-                f"A {opened.task.name} model cannot be tested --against a {other.task.name} model."
-            )
-        target = target or (opened.target if ratings is None else None)
-        rows = opened.labelled(source, target, ratings, options, work)
+        if other is not None and type(other.task) is not type(opened.task):
+            raise MastheadError("--against needs a model of the same task, with as many labels a row.")
+        targets = listed(target) or (opened.targets if ratings is None else ())
+        rows = opened.labelled(source, targets, ratings, options, work)
         seen = among(rows.hashes, opened.seen) | (False if other is None else among(rows.hashes, other.seen))
         trial = try_on(opened.task, opened.predictor, rows, seen, work)
         evaluation = trial.evaluation(opened.task, rows.target.name, opened.evaluation.training_rows)
         if other is not None:
             # The other model may read other columns, but it is asked about the very same rows.
-            stories = other.stories(source, options, [rows.target.name])[rows.places]
+            stories = other.stories(source, options, targets)[rows.places]
             theirs = try_on(other.task, other.predictor, replace(rows, stories=stories), seen, work)
             test = paired_test(
                 trial.losses(opened.task), theirs.losses(other.task), model_name(against, "the other")

@@ -1,6 +1,6 @@
 """The first steps of `train` and `compare`: from an archive and options to a problem."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,7 @@ class LearningOptions(Options, total=False):
     split: str | None
     missing: str | Iterable[str] | None
     feature: str | Iterable[str] | None
+    separator: str | None
     ratings: Source | None
     settle: float | None
     busy: float | None
@@ -45,11 +46,12 @@ class Posed:
     """Of the roles that the model will read."""
 
 
-def pose(archive: Archive, target: str | None, options: LearningOptions, work: Work) -> Posed:
+def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, work: Work) -> Posed:
     holdout, split, features = options.get("holdout"), options.get("split"), listed(options.get("feature"))
-    column = target_column(archive, target, options.get("ratings"), listed(options.get("missing")), options)
+    choices = _choices(options)
+    column = target_column(archive, targets, options.get("ratings"), choices, options)
     kind = choose_task(column, options.get("task"))
-    reserved = [archive.column(name) for name in (target, split) if name is not None]
+    reserved = [archive.column(name) for name in [*targets, *listed(split)]]
     for name in set(map(archive.column, features)).intersection(reserved):
         raise MastheadError(f"Column {name!r} is the target or the split, so it cannot be a --feature.")
 
@@ -62,7 +64,6 @@ def pose(archive: Archive, target: str | None, options: LearningOptions, work: W
         stories = stories.with_columns(split=_sides(archive.frame[archive.column(split)]))
     everything = Labelled.of(stories, kind.read_target(column), work)
 
-    choices = _choices(options)
     task = kind.of(everything if split is None else _side(everything, "train", split), choices)
     rows, given_test = task.usable(everything), None
     if split is not None:
@@ -76,7 +77,8 @@ def pose(archive: Archive, target: str | None, options: LearningOptions, work: W
 
 
 def _choices(options: LearningOptions) -> Choices:
-    given: dict[str, Any] = {name: options.get(name) for name in ("settle", "busy")}
+    given: dict[str, Any] = {name: options.get(name) for name in ("settle", "busy", "separator")}
+    given["missing"] = tuple(listed(options.get("missing")))
     if (language := options.get("language")) is not None:
         from masthead.text.language import read_language
 

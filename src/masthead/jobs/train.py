@@ -1,6 +1,6 @@
 """`train`: fit, test, calibrate, and refit on everything."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Unpack, cast
@@ -11,7 +11,6 @@ from masthead import notes
 from masthead.archive.executor import Work
 from masthead.archive.reading import Source
 from masthead.archive.table import Archive
-from masthead.errors import MastheadError
 from masthead.evaluation.paired import Paired, paired_test
 from masthead.evaluation.splits import among
 from masthead.jobs.posing import LearningOptions, pose
@@ -27,7 +26,7 @@ from masthead.tasks.tuning import for_tuning, tuned
 
 def train(
     archive: Source,
-    target: str | None = None,
+    target: str | Iterable[str] | None = None,
     *,
     output: FilePath | None = None,
     report: FilePath | None = None,
@@ -39,7 +38,7 @@ def train(
 ) -> Model:
     """Learn the column `target` from the archive's stories. The model's test is its `evaluation`.
 
-    `set` changes the recipe's settings, and `tune` searches for the others. `like` is an earlier model whose
+    A second target is a finer level under the first. `set` changes the recipe's settings, and `tune` searches for the others. `like` is an earlier model whose
     target, columns and settings are the defaults; the test then also says how that model did. With `output`
     the model is saved, and with `report` its test is drawn as an HTML page.
     """
@@ -48,11 +47,11 @@ def train(
     old, changes = None if like is None else open_model(like), dict(set or {})
     if old is not None:
         options = _inherited(old, source, options)
-        target = target or (old.target if options.get("ratings") is None else None)
+        target = target or (old.targets if options.get("ratings") is None else None)
         if (recipe := recipe or old.recipe) == old.recipe and not tune:
             changes = {**old.settings, **changes}
 
-    posed = pose(source, target, options, work)
+    posed = pose(source, listed(target), options, work)
     problem, chosen = posed.problem, find_recipe(posed.problem.task.name, recipe)
     if tune:
         problem = for_tuning(problem)
@@ -69,8 +68,7 @@ def train(
         )
     model = Model(
         task=task,
-        target=posed.target,
-        missing=tuple(listed(options.get("missing"))),
+        targets=tuple(map(source.column, listed(target))),
         choices=problem.choices,
         recipe=chosen.name,
         settings=asdict(settings),
@@ -97,7 +95,6 @@ def _inherited(old: Model, archive: Archive, options: LearningOptions) -> Learni
         **vars(old.choices),
         "dictionary": list(old.choices.dictionary) or None,
         "task": old.task.name,
-        "missing": old.missing,
         "feature": list(reader.features),
         "date_format": reader.date_format,
     }
@@ -110,8 +107,9 @@ def _against(old: Model, name: str, task: Task, trial: Trial, work: Work) -> Pai
     """Both models on those of the new one's test rows that the old one had not seen either."""
     rows = trial.rows
     seen = among(rows.hashes, old.seen)
-    if old.task.name != task.name:
-        raise MastheadError(f"{name} is a {old.task.name} model, so a {task.name} model cannot be --like it.")
+    if type(old.task) is not type(task):
+        notes.warn(f"No comparison with {name}: it answers another kind of question.")
+        return None
     if seen.all():
         notes.warn(f"No comparison with {name}: it trained on every row of this test.")
         return None

@@ -1,6 +1,6 @@
 """Which rows belong to which class, in the form that learners take."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,11 @@ class Members(NamedTuple):
     rows: NDArray[np.int64]
 
     @classmethod
-    def of(cls, rows: NDArray[np.int64], labels: NDArray[np.int32], classes: int) -> "Members":
-        """From the label of each of `rows`."""
+    def of(cls, rows: NDArray[np.int64], labels: NDArray[Any], classes: int) -> "Members":
+        """From the label of each of `rows`, or from a truth value for each row and class."""
+        if labels.ndim == 2:
+            labels, places = np.nonzero(labels.T)
+            rows = rows[places]
         starts = np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=classes))])
         # numpy sorts 16-bit keys by radix, several times as fast.
         keys = labels.astype(np.uint16) if classes <= 1 << 16 else labels

@@ -7,6 +7,8 @@ import polars as pl
 
 from masthead.archive.cells import is_textual, spread_sample
 from masthead.errors import MastheadError, unknown_name
+from masthead.tasks.levels import Levels
+from masthead.tasks.tags import Tags
 from masthead.tasks.task import Task
 from masthead.tasks.topic import Topic
 
@@ -23,6 +25,11 @@ def choose_task(column: pl.Series, name: str | None) -> type[Task]:
         for each in _NAMES
         if find_spec(f"masthead.tasks.{each}")
     }
+    for shape in (Levels, Tags):
+        if shape.claims(column):
+            if name not in (None, shape.name):
+                raise MastheadError(f"--task {name} takes one value a row, and one --target.")
+            return shape
     if name is not None:
         if name not in tasks:
             raise unknown_name("--task", name, tasks)

@@ -1,7 +1,7 @@
 """A trained model: everything that `predict` and `evaluate` need."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -33,9 +33,8 @@ from masthead.text.folding import fingerprints
 @dataclass(frozen=True, eq=False)
 class Model:
     task: Task
-    target: str
-    missing: tuple[str, ...]
-    """Values of the target that mean there is none."""
+    targets: tuple[str, ...]
+    """The columns that it learnt: one, a coarse and a fine one, or none if outlets were rated."""
     choices: Choices
     recipe: str
     settings: dict[str, Setting]
@@ -49,6 +48,11 @@ class Model:
     def __post_init__(self) -> None:
         if self.task.width != self.predictor.width:
             raise ValueError("the predictor does not fit the task")
+
+    @property
+    def target(self) -> str:
+        """What to call the thing that it predicts."""
+        return self.evaluation.target
 
     def predict(
         self,
@@ -90,11 +94,15 @@ class Model:
         )
 
     def labelled(
-        self, archive: Archive, target: str | None, ratings: Source | None, options: Options, work: Work
+        self, archive: Archive, targets: Sequence[str], ratings: Source | None, options: Options, work: Work
     ) -> Labelled:
         """The archive's rows on which this model can be scored."""
-        column = target_column(archive, target, ratings, self.missing, options)
-        stories = self.stories(archive, options, [column.name])
+        if ratings is None and len(targets) != max(len(self.targets), 1):
+            raise MastheadError(
+                f"This model is scored on {notes.counted(max(len(self.targets), 1), '--target column')}."
+            )
+        column = target_column(archive, targets, ratings, self.choices, options)
+        stories = self.stories(archive, options, targets)
         return self.task.usable(Labelled.of(stories, self.task.read_target(column), work))
 
     def save(self, path: str | os.PathLike[str]) -> None:

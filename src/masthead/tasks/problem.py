@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from masthead.archive.executor import Work
+from masthead.errors import MastheadError
 from masthead.evaluation.splits import Holdout, Rows, among, hold_out
 from masthead.tasks.labelled import Labelled
+from masthead.tasks.levels import Levels
+from masthead.tasks.predictors.two_levels import level_by_level
 from masthead.tasks.recipes.recipe import Examples, Fit, Recipe
+from masthead.tasks.tags import Tags
 from masthead.tasks.task import Choices, Predictor, Task
 from masthead.tasks.training import Trial, self_test, try_on
 
@@ -28,6 +32,10 @@ class Problem:
         examples = Examples(
             self.rows.stories, truth, self.task, self.choices.language, self.choices.dictionary
         )
+        if isinstance(self.task, Tags) and not recipe.several_labels:
+            raise MastheadError(f"Recipe {recipe.name} learns one label a row, and these rows have several.")
+        if isinstance(self.task, Levels) and not recipe.both_levels:
+            return level_by_level(lambda level: recipe.prepare(level, settings, work), examples, self.task)
         return recipe.prepare(examples, settings, work)
 
     def test(self, fit: Fit, work: Work) -> tuple[Task, Trial, Predictor | None]:

@@ -74,8 +74,14 @@ class Choices:
     language: str | None = None
     dictionary: tuple[str, ...] = ()
     """Words that a segmenter must keep whole."""
+    missing: tuple[str, ...] = ()
+    """Values of the target that mean there is none."""
+    separator: str | None = None
+    """What parts the labels of one cell."""
 
     def __post_init__(self) -> None:
+        if self.separator == "":
+            raise MastheadError("--separator cannot be empty.")
         _check_amount("--settle", self.settle)
         _check_amount("--busy", self.busy)
 

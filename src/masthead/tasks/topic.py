@@ -1,6 +1,7 @@
 """The topic task: one label a story."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -20,6 +21,8 @@ from masthead.evaluation.result import ClassScore, Scores
 from masthead.tasks.labelled import Labelled
 from masthead.tasks.task import Asking, Choices, Outputs
 
+Label = str | int | float | bool
+
 MOST_LABELS = 5000
 USUAL_SHARPNESS = 3.5
 """About what calibration finds for margins, on archives of many kinds."""
@@ -33,7 +36,7 @@ class Topic:
     unseen: ClassVar[str] = "user"
     folds: ClassVar[int] = 5
 
-    labels: tuple[str | int | float | bool, ...]
+    labels: tuple[Label, ...]
     """Sorted, and of the type that the archive had."""
     sizes: tuple[int, ...]
     """Training rows of each label."""
@@ -64,12 +67,17 @@ class Topic:
         if column.dtype == pl.List and (column.list.len() <= 1).all():
             return cls.read_target(column.list.first())
         if column.dtype.is_nested():
-            raise MastheadError(f"Column {column.name!r} has several values in a row. A topic is one label.")
+            raise MastheadError(
+                f"Column {column.name!r} has several values in a row, where one label is needed."
+            )
         return column.cast(pl.String).str.strip_chars().str.normalize("NFC").replace("", None)
 
     @classmethod
     def of(cls, rows: Labelled, choices: Choices) -> Self:
-        target = rows.target
+        return cls.of_labels(rows.target)
+
+    @classmethod
+    def of_labels(cls, target: pl.Series) -> Self:
         labels, sizes = target.rename("label").value_counts().sort("label")
         if len(labels) < 2:
             raise MastheadError(
@@ -151,27 +159,39 @@ class Topic:
         answers = pl.DataFrame(
             {
                 "predicted": pl.Series(self.labels).gather(best),
-                "confidence": _shown(probabilities[np.arange(len(best)), best]),
+                "confidence": shown(probabilities[np.arange(len(best)), best]),
             }
         )
-        if asking.probabilities:
-            answers = answers.hstack(
-                pl.from_numpy(_shown(probabilities), [f"p_{each}" for each in self.labels])
-            )
-        if asking.min_confidence is None:
-            return answers.with_columns(note=pl.lit(None, pl.String))
-        unsure = pl.col("confidence") < asking.min_confidence
-        return answers.with_columns(
-            predicted=pl.when(~unsure).then("predicted"),
-            note=pl.when(unsure).then(pl.lit(f"confidence under --min-confidence {asking.min_confidence:g}")),
-        )
+        return withheld(answers.hstack(probability_columns(probabilities, self.labels, asking)), asking)
+
+
+def probability_columns(
+    probabilities: NDArray[np.float32], labels: Iterable[Label], asking: Asking
+) -> list[pl.Series]:
+    """A column for each label, if they were asked for."""
+    if not asking.probabilities:
+        return []
+    return [
+        pl.Series(f"p_{label}", column) for label, column in zip(labels, shown(probabilities).T, strict=True)
+    ]
+
+
+def withheld(answers: pl.DataFrame, asking: Asking) -> pl.DataFrame:
+    """The answers with their `note`, and no `predicted` where the `confidence` is too low."""
+    if asking.min_confidence is None:
+        return answers.with_columns(note=pl.lit(None, pl.String))
+    unsure = pl.col("confidence") < asking.min_confidence
+    return answers.with_columns(
+        predicted=pl.when(~unsure).then("predicted"),
+        note=pl.when(unsure).then(pl.lit(f"confidence under --min-confidence {asking.min_confidence:g}")),
+    )
 
 
 def _predicted(estimates: Outputs) -> NDArray[np.int32]:
     return np.where(estimates.recognised, estimates.values.argmax(axis=1), -1).astype(np.int32)
 
 
-def _shown(probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
+def shown(probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
     """To the digits that single precision has, so that tables are not filled with noise."""
     return probabilities.astype(np.float64).round(8)
 

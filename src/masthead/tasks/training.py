@@ -49,14 +49,23 @@ class Trial:
 def self_test(task: Task, fit: Fit, rows: Labelled, holdout: Holdout, work: Work) -> tuple[Task, Trial]:
     """The task calibrated on the held-out rows, and how the recipe did on them."""
     folds, tested, groups = holdout.folds, rows.take(holdout.tested), holdout.groups[holdout.tested]
-    outputs = Outputs.joined([outputs_of(fit(fold.train), rows.stories[fold.test], work) for fold in folds])
+    predictors = [fit(fold.train) for fold in folds]
+    outputs = Outputs.joined(
+        [
+            outputs_of(each, rows.stories[fold.test], work)
+            for each, fold in zip(predictors, folds, strict=True)
+        ]
+    )
     baselines = np.concatenate(
         [_repeated(task.baseline(rows.take(fold.train)), len(fold.test)) for fold in folds]
     )
     estimates = _cross_calibrated(task, outputs, tested, groups)
     truth = task.truth(tested.target)
     trial = Trial(tested, outputs, estimates, truth, baselines, groups, holdout.kind, holdout.copies_dropped)
-    return task.calibrated(outputs, tested), trial
+    task = task.calibrated(outputs, tested)
+    if holdout.kind == task.unseen and hasattr(task, "with_stand_ins"):
+        task = task.with_stand_ins(predictors, [rows.take(fold.train) for fold in folds])
+    return task, trial
 
 
 def try_on(task: Task, predictor: Predictor, rows: Labelled, seen: NDArray[np.bool_], work: Work) -> Trial:

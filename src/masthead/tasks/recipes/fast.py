@@ -61,12 +61,14 @@ def _fit(corpus: Corpus, examples: Examples, settings: Settings, work: Work, row
     members = Members.of(rows, examples.truth[rows], examples.width)
     counts = ClassCounts.of(corpus.counts, len(corpus.terms), members, work)
     tellingness = (counts.divergence(smoothing=2) + np.float32(0.05)) ** np.float32(0.35)
-    weights = inverse_frequency(counts.totals, len(rows)) * tellingness * _KIND_WEIGHTS[corpus.kinds]
+    weights = inverse_frequency(counts.totals, len(members.rows)) * tellingness * _KIND_WEIGHTS[corpus.kinds]
     tfidf, matrix, renumbered = corpus.weighted(weights, _commonest(counts.totals, examples.width), work)
 
     # Naive Bayes takes words as independent, which is nearly true of a headline but not of an article.
-    words_a_text = counts.totals[corpus.kinds == terms.WORD].sum(dtype=np.float64) / len(rows)
+    words_a_text = counts.totals[corpus.kinds == terms.WORD].sum(dtype=np.float64) / len(members.rows)
     bayes = np.interp(words_a_text, [45, 80], [0.1, 0]) if settings.bayes is None else settings.bayes
+    if examples.truth.ndim == 2 and settings.bayes is None:
+        bayes = 0.0  # Its evidence ranks a story's labels, and says nothing of how many it has.
     cost = settings.cost or 0.35 * (30_000 / len(rows)) ** 0.3 * np.interp(words_a_text, [45, 120], [1, 3])
     passes = settings.passes or (10 if len(rows) < 10_000 else 3 if bayes else 5)
     model = fit_svm(matrix, len(tfidf.terms), rows, members, work, cost=cost, passes=passes, intercept=0.3)
@@ -88,4 +90,5 @@ RECIPE = Recipe(
     Settings,
     prepare,
     search={"cost": (0.1, 0.3, 1.0, 3.0), "bayes": (0.0, 0.05, 0.15), "pieces": (True, False)},
+    several_labels=True,
 )

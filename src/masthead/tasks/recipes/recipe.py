@@ -43,6 +43,10 @@ class Recipe:
     """Does the work that every fit on these examples can share."""
     search: Mapping[str, Sequence[Setting]] = field(default_factory=dict)
     """The values that `--tune` tries for some of the settings."""
+    several_labels: bool = False
+    """Whether it takes the truth of `Tags`."""
+    both_levels: bool = False
+    """Whether it takes the truth of `Levels` whole. Other recipes are fitted once for each level."""
 
     def read_settings(self, changes: Mapping[str, object]) -> Any:
         return read_settings(self.settings, changes, f"recipe {self.name}")
