@@ -107,7 +107,8 @@ class Evaluation(Scores):
         sentences = [
             f"On {_TESTED_ON[self.holdout].format(rows=counted(self.rows, 'row'))}, "
             f"{metric_name(self.headline)} is {figure(score)} "
-            f"(95% interval {figure(low)} to {figure(high)}), against {figure(baseline)} for {self.baseline_name}."
+            f"(95% interval {figure(low)} to {figure(high)}), "
+            f"against {figure(baseline)} for {self.baseline_name}."
         ]
         if not self.beats_baseline:
             sentences.append("The model is no better than that baseline, as far as this test can tell.")

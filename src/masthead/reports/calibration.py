@@ -29,9 +29,9 @@ def calibration_chart(steps: Sequence[ChanceStep], stated: str, happened: str) -
         alt.Tooltip("rows:Q", title="Rows", format=","),
     ]
     chart = alt.layer(
-        diagonal(0, 1),
         base.mark_rule(color=ACCENT, opacity=0.5).encode(y="low:Q", y2="high:Q"),
         base.mark_circle(size=70, opacity=1).encode(y=y, tooltip=tooltip),
+        diagonal(0, 1),
     )
     return spec(chart, rows)
 

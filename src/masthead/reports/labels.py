@@ -89,11 +89,12 @@ def _grid_labels(pairs: pl.DataFrame, mistakes: pl.DataFrame) -> set[str]:
 def _grid(pairs: pl.DataFrame, chosen: set[str], names: tuple[str, ...]) -> Spec:
     labels = [name for name in names if name in chosen]
     few, order = len(labels) <= _MOST_WITH_NUMBERS, alt.Scale(domain=labels, paddingInner=0.08)
+    size = 12 if few else 11
     base = alt.Chart().encode(
         x=alt.X("answer:N", title="The model's answer", scale=order).axis(
-            orient="top", labelAngle=0 if len(labels) <= 3 else -90, labelLimit=100
+            orient="top", labelAngle=0 if len(labels) <= 3 else -90, labelLimit=80, labelFontSize=size
         ),
-        y=alt.Y("truth:N", title="True label", scale=order).axis(labelLimit=100),
+        y=alt.Y("truth:N", title="True label", scale=order).axis(labelLimit=80, labelFontSize=size),
         tooltip=[
             alt.Tooltip("truth:N", title="True label"),
             alt.Tooltip("answer:N", title="Answer"),

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from masthead.evaluation.result import Evaluation, metric_meaning, metric_name
+from masthead.reports.counts import count_sections
 from masthead.reports.labels import label_sections
 from masthead.reports.page import write_page
 from masthead.tasks.model import Model
@@ -26,7 +27,7 @@ def write_model_report(path: str | os.PathLike[str], model: Model, trial: Trial 
         metrics=[(key, metric_name(key), metric_meaning(key)) for key in evaluation.metrics],
         classes=sorted(evaluation.classes, key=lambda each: -each.rows),
         labels=diagnosis.labels and label_sections(diagnosis.labels, model.predictor, trial),
-        counts=None,
+        counts=diagnosis.counts and count_sections(diagnosis.counts, model.predictor, trial),
         importances=_shares(diagnosis.importances),
         about=_about(model),
     )

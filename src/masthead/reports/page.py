@@ -92,10 +92,10 @@ def percent(share: float | None) -> str:
 
 
 def number(value: float | None) -> str:
-    """`1,204`, `3.5`."""
+    """`1,204`, `3.5`, `0.034`."""
     if value is None:
         return "-"
-    return f"{value:,.0f}" if abs(value) >= 10 or value == int(value) else f"{value:.1f}"
+    return f"{value:,.0f}" if abs(value) >= 9.95 or value == int(value) else f"{value:.2g}"
 
 
 def excerpt(text: str, length: int = _LONGEST_EXCERPT) -> str:

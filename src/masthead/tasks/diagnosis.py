@@ -1,17 +1,23 @@
 """Where a model is right and wrong, and why. It is all sums and top words, so the model file keeps it."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, cast
 
 from masthead.archive.executor import Work
+from masthead.tasks.diagnosis_counts import CountDiagnosis
 from masthead.tasks.diagnosis_labels import LabelDiagnosis
 from masthead.tasks.task import Predictor, Task
 from masthead.tasks.topic import Topic
 from masthead.tasks.training import Trial
 
+if TYPE_CHECKING:
+    from masthead.tasks.count import Count
+
 
 @dataclass(frozen=True)
 class Diagnosis:
     labels: LabelDiagnosis | None = None
+    counts: CountDiagnosis | None = None
     importances: dict[str, float] = field(default_factory=dict)
     """How much each input mattered, where the predictor can say."""
 
@@ -21,5 +27,8 @@ def diagnose(task: Task, predictor: Predictor, trial: Trial, work: Work) -> Diag
     importances = predictor.importances() if hasattr(predictor, "importances") else {}
     return Diagnosis(
         labels=LabelDiagnosis.of(task, predictor, trial, work) if isinstance(task, Topic) else None,
+        counts=CountDiagnosis.of(cast("Count", task), predictor, trial, work)
+        if task.name == "count"
+        else None,
         importances={name: float(weight) for name, weight in importances.items()},
     )
