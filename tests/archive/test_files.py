@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +67,13 @@ def test_an_input_is_refused_under_any_name(tmp_path, old, name):
 def test_an_output_that_cannot_be_a_file_is_refused(tmp_path, name, fault):
     with pytest.raises(MastheadError, match=fault):
         check_output(tmp_path / name, [])
+
+
+def test_a_tilde_is_the_home_folder_and_hides_no_input(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    with written_whole(Path("~/out.csv")) as draft:
+        draft.write_text("a")
+    assert (tmp_path / "out.csv").read_text() == "a"
+    with pytest.raises(MastheadError, match="replace"):
+        check_output(tmp_path / "out.csv", [Path("~/out.csv")])

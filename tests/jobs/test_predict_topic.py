@@ -76,3 +76,27 @@ def test_html_is_decided_in_training_and_its_tags_are_not_words(make_archive):
     model = masthead.train(make_archive(90).with_columns(title=tagged), "section")
     answers = model.predict(['<p class="sport sport sport">minister</p>', "minister"])
     assert answers.drop("text").row(0) == answers.drop("text").row(1)
+
+
+def test_numbered_pandas_columns_and_whole_number_labels_stay_as_they_are(make_archive):
+    table = pd.DataFrame({0: make_archive(60)["title"].to_list(), 1: [10, 20, 30] * 20})
+    model = masthead.train(table, 1, text=0, task="topic")
+    predicted = model.predict(pd.Series(["goal striker", None]))["predicted"]
+    pd.testing.assert_series_equal(predicted, pd.Series([30, None], dtype="Int64", name="predicted"))
+    with pytest.raises(MastheadError, match="name, not a Series"):
+        masthead.train(table, 1, text=table[0], task="topic")
+
+
+def test_lines_of_a_text_file_need_no_flag_whatever_texts_the_model_read(make_archive, tmp_path):
+    model = masthead.train(make_archive(30).with_columns(body="title"), "section")
+    (tmp_path / "lines.txt").write_text("Goal striker\nBank merger\n")
+    assert model.predict(tmp_path / "lines.txt")["predicted"].to_list() == ["sport", "business"]
+
+
+def test_a_missing_value_that_was_spelt_out_is_no_text():
+    archive = {
+        "title": ["nanny state nullifies vote", "finance bank merger talks"] * 6,
+        "section": ["a", "b"] * 6,
+    }
+    answers = masthead.train(archive, "section").predict(["NaN", "nan", "null"])
+    assert answers["predicted"].to_list() == [None] * 3

@@ -21,7 +21,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         if exists and not target.is_file():
             raise MastheadError(f"The output {path} is a device or a pipe. Name an ordinary file.")
         for source in inputs:
-            if exists and source.exists() and target.samefile(source):
+            if exists and _followed(source).exists() and target.samefile(_followed(source)):
                 raise MastheadError(f"The output {path} would replace the input {source}. Name another file.")
         if not os.access(target.parent, os.W_OK) or (exists and not os.access(target, os.W_OK)):
             raise MastheadError(f"Cannot write {path}: it, or its folder, is read-only.")
@@ -48,7 +48,7 @@ def written_whole(path: Path) -> Iterator[Path]:
 
 def _followed(path: Path) -> Path:
     """Where a link leads: the file there is written, and the link stays."""
-    return Path(os.path.realpath(path))
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - as for archives
 
 
 @contextmanager

@@ -43,9 +43,8 @@ def read_archive(
         source = list(source)
     if isinstance(source, str) and source == "-":
         with _reading("standard input"):
-            archive = Archive(
-                read_bytes(sys.stdin.buffer.read(), "standard input", options), "standard input"
-            )
+            frame = read_bytes(sys.stdin.buffer.read(), "standard input", options)
+        archive = Archive(frame, "standard input", bare_texts=frame.columns == ["text"])
     elif isinstance(source, str | os.PathLike):
         archive = _read_paths([os.fspath(source)], options)
     elif isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike):
@@ -88,7 +87,9 @@ def _read_paths(typed: list[str], options: Options) -> Archive:
         label = name if path == Path(name) else str(path)
         with _reading(label):
             frames.append(_with_literal_names(read_file(path, label, options)))
-    return Archive(_unite(frames) if len(frames) > 1 else frames[0], name, tuple(paths))
+    frame = _unite(frames) if len(frames) > 1 else frames[0]
+    are_lines = frame.columns == ["text"] and all(extension(path.name) == ".txt" for path in paths)
+    return Archive(frame, name, tuple(paths), bare_texts=are_lines)
 
 
 def _expand(typed: str) -> list[Path]:

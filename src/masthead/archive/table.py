@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from masthead.archive.formats.header import literal_name
-from masthead.errors import unknown_name
+from masthead.errors import MastheadError, unknown_name
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,11 @@ class Archive:
     bare_texts: bool = False
     """Whether it came as a list or a lone column of texts, not as a table."""
 
-    def column(self, name: str) -> str:
+    def column(self, name: str | int) -> str:
         """The column called `name`, or the only one that differs from it just in case or outer spaces."""
-        columns = self.frame.columns
+        if not isinstance(name, str | int):  # pandas numbers its columns by default
+            raise MastheadError(f"Give a column's name, not a {type(name).__name__}.")
+        name, columns = str(name), self.frame.columns
         if literal_name(name) in columns:
             return literal_name(name)
         alike = [column for column in columns if column.strip().casefold() == name.strip().casefold()]
@@ -38,6 +40,8 @@ class Archive:
             return self.frame.hstack(added)
         result = self.pandas_input.copy()
         for name, column in added.to_pandas().items():
+            if added[name].dtype.is_integer() and added[name].has_nulls():
+                column = added[name].to_pandas(use_pyarrow_extension_array=True).astype("Int64")  # not floats
             result[name] = column.array  # by position: an index may repeat its labels
         return result
 

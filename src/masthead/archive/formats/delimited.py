@@ -65,9 +65,8 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     """The cells, header included, or None where polars would fail or silently change them."""
     separator = layout.separator
     is_quoted = quotes_are_regular(data, separator)
-    # Many programs write TSV with no quoting. One that quotes doubles at least one in four of its quotes.
-    is_bare = not is_quoted and separator == "\t" and 4 * data.count(b'""') < count_character(data, '"')
-    if layout.padded or not (is_quoted or (is_bare and not _QUOTED_RETURN.search(data))):
+    is_bare = not is_quoted and separator == "\t" and _quotes_nothing(data)
+    if layout.padded or not (is_quoted or is_bare):
         return None
     try:
         quote = None if is_bare else '"'
@@ -81,6 +80,14 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     elif _has_short_rows(cells, data, separator) or (b'"' in data and _may_hide_rows(cells, separator)):
         return None
     return cells.select(pl.when(pl.all().str.len_bytes() > 0).then(pl.all()))
+
+
+def _quotes_nothing(data: bytes) -> bool:
+    """Many programs write TSV with no quoting. One that quotes has "" in most cells that it opens."""
+    doubled, opened = data.count(b'""'), data.count(b'\t"') + data.count(b'\n"')
+    if 4 * doubled >= count_character(data, '"') or 0 < opened <= doubled:
+        return False
+    return not _QUOTED_RETURN.search(data)
 
 
 def _has_short_rows(cells: pl.DataFrame, data: bytes, separator: str) -> bool:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 import polars as pl
 
 from masthead.archive.cells import is_missing
-from masthead.archive.formats.header import Row, is_blank, is_usual_name
+from masthead.archive.formats.header import Row, is_usual_name
 
 SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]{8}")
 """Longer than a column's name: four words, or eight characters of a script without spaces."""
@@ -66,7 +66,9 @@ def _over_columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]
     """Each filled cell of the row, with the filled cells under it."""
     columns = zip_longest(*(each[:_MOST_COLUMNS_CHECKED] for each in (row, *below)))
     return [
-        (cell, [each for each in rest if not is_blank(each)]) for cell, *rest in columns if not is_blank(cell)
+        (cell, [each for each in rest if each and each.strip()])
+        for cell, *rest in columns
+        if cell and cell.strip()
     ]
 
 
