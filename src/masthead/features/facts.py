@@ -46,6 +46,7 @@ class Facts:
     pasts: tuple[Past, ...]
     similar: Similar | None
     clock: Clock
+    prior: float = 0.0
 
     @classmethod
     def fit(
@@ -58,13 +59,15 @@ class Facts:
         history: Sequence[str] = (),
         one_hot: bool = True,
         past_of: Collection[str] = ("authors",),
+        prior: float = 0.0,
         similar: bool = True,
     ) -> tuple[Self, NDArray[np.float32]]:
         """The fitted facts, and their matrix for these stories.
 
         The names in each column of `past_of` get the mean and the number of their past targets. `history`
         lists numeric columns of the stories, such as `feature:rating`, to average in the target's place;
-        they are known only after publication, so they are no facts themselves.
+        they are known only after publication, so they are no facts themselves. With a `prior`, for a centred
+        target, each mean also counts that many zeros and stands without its number.
         """
         numbers = {}
         for fact in plain.number_facts(stories):
@@ -81,7 +84,7 @@ class Facts:
             for name, values in (averaged or {"count": target}).items()
         )
         index, found = Similar.fit(stories[ALL_TEXT], target, timeline, work) if similar else (None, None)
-        facts = cls(numbers, kinds, pasts, index, timeline.clock)
+        facts = cls(numbers, kinds, pasts, index, timeline.clock, prior)
         matrix = facts._matrix(stories, timeline.visible, lists, names, found)
         kept = tuple(replace(past, totals=past.totals.bounded(timeline.clock)) for past in pasts)
         return replace(facts, pasts=kept), matrix
@@ -106,15 +109,7 @@ class Facts:
 
     def phrases(self, stories: pl.DataFrame) -> dict[str, pl.Series]:
         """For each group, what it says of each story, such as `section Sport`; null if the story lacks it."""
-        phrases = {
-            plain.readable(fact): plain.phrase_of_number(fact, plain.numbers_of(stories, fact))
-            for fact in self.numbers
-        }
-        for column in [*self.kinds, *(past.column for past in self.pasts)]:
-            names = plain.names_of(stories, column).list.join(" & ").replace("", None)
-            phrases[plain.readable(column)] = (
-                f"{'by' if column == 'authors' else plain.readable(column)} " + names
-            )
+        phrases = plain.phrases(stories, [*self.kinds, *(past.column for past in self.pasts)], self.numbers)
         if self.similar:
             phrases[SIMILAR] = pl.repeat(SIMILAR, len(stories), eager=True)
         return phrases
@@ -126,7 +121,9 @@ class Facts:
             columns += [(group, f"{group} {kind}") for kind in (*kinds, "(other)")]
         for past in self.pasts:
             group = plain.readable(past.column)
-            columns += [(group, f"{group}: {what} {past.value}") for what in ("past mean", "stories with a")]
+            columns.append((group, f"{group}: past mean {past.value}"))
+            if not self.prior:
+                columns.append((group, f"{group}: past stories with a {past.value}"))
         if self.similar:
             columns += [(SIMILAR, f"{SIMILAR}: {what}") for what in ("mean count", "likeness")]
         return columns
@@ -146,7 +143,10 @@ class Facts:
         columns += [_one_hot(lists[column], kinds) for column, kinds in self.kinds.items()]
         for past in self.pasts:
             sums, sizes = past.totals.before(names[past.column], visible)
-            columns += [np.where(sizes > 0, sums, np.nan) / sizes.clip(min=1), sizes]
+            if self.prior:
+                columns.append(sums / (sizes + self.prior))
+            else:
+                columns += [np.where(sizes > 0, sums, np.nan) / sizes.clip(min=1), sizes]
         largest = np.finfo(np.float32).max
         return (
             np.column_stack(columns + [similar] * (similar is not None))

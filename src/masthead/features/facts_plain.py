@@ -1,19 +1,19 @@
 """Facts that a story carries itself: its names, its numbers and its hour."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from masthead.archive.cells import is_missing
-from masthead.features.stories import ALL_TEXT
+from masthead.features.stories import ALL_TEXT, FEATURE, LOCAL_TIME
 
-FEATURE = "feature:"
-"""Goes before the name of a column that the user added with --feature."""
 WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 
 _BETWEEN_AUTHORS = r"[;|,，、；]| and | & "
 _NUMBERS = {
     "number of authors": "authors",
-    "weekday": "local_time",
-    "hour": "local_time",
+    "weekday": LOCAL_TIME,
+    "hour": LOCAL_TIME,
     "images": "images",
     "videos": "videos",
     "length": ALL_TEXT,
@@ -81,8 +81,16 @@ def numbers_of(stories: pl.DataFrame, fact: str) -> pl.Series:
     return cells.cast(pl.Float64).fill_nan(None)
 
 
-def phrase_of_number(fact: str, values: pl.Series) -> pl.Series:
-    """Each value in words, such as `Sunday` or `images 3`."""
+def phrases(stories: pl.DataFrame, names: Iterable[str], numbers: Iterable[str]) -> dict[str, pl.Series]:
+    """By each fact's readable name, what it says of each story; null where the story lacks it."""
+    spelt = {readable(fact): _in_words(fact, numbers_of(stories, fact)) for fact in numbers}
+    for column in names:
+        listed = names_of(stories, column).list.join(" & ").replace("", None)
+        spelt[readable(column)] = f"{'by' if column == 'authors' else readable(column)} " + listed
+    return spelt
+
+
+def _in_words(fact: str, values: pl.Series) -> pl.Series:
     if fact == "weekday":
         return pl.Series(WEEKDAYS).gather(values.cast(pl.Int64) - 1)
     spelt = values.round_sig_figs(6).cast(pl.String).str.strip_suffix(".0")

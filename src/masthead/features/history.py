@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from masthead.archive.executor import Work
 from masthead.text.folding import fingerprints
 
-SETTLE_DAYS = 3.0
 DAY = 86_400.0
 MOST_REMEMBERED = 20_000
 """A model keeps this many of the latest stories one by one. Of earlier ones it keeps only totals."""

@@ -3,16 +3,20 @@
 Each problem has its own targets and its own weights of rows, so one fit serves every fold.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
+from masthead.features.history_folds import FOLDS, Folds
 from masthead.features.sparse import SparseRows
 from masthead.kernels.compiling import kernel
 from masthead.kernels.lanes import LANES, add_scaled, aligned_zeros, load, prefetch, store
 from masthead.learners.linear import Linear
 
 _INTERCEPT_SQUARED = np.float32(0.25)
+_PASSES = 5
 
 
 def fit_ridge(
@@ -42,6 +46,80 @@ def fit_ridge(
         order = random.permutation(len(rows))
         _descend(matrix, rows[order], order, state.reshape(-1, LANES), model.weights[0], model.bias, spare)
     return model
+
+
+def fit_stacked(
+    matrix: SparseRows,
+    columns: int,
+    rows: NDArray[np.int64],
+    targets: Sequence[NDArray[np.float64]],
+    costs: Sequence[float],
+    folds: Folds,
+    work: Work,
+) -> tuple[NDArray[np.float32], float, NDArray[np.float32]]:
+    """Ridge on one or two targets, each under its cost, blended out of fold into a model of the first.
+
+    Returns its weights, its bias, and the score that each of `folds.tested` has out of fold.
+    """
+    models, tested, weights = FOLDS + 1, folds.tested, folds.tested_weights
+    centred = np.column_stack([each - np.average(each, weights=folds.weights[:, -1]) for each in targets])
+    by_row = np.hstack([folds.weights * np.float32(cost) for cost in costs])
+    wanted = np.repeat(centred.astype(np.float32), models, axis=1)
+    ridge = fit_ridge(matrix, columns, rows, wanted, by_row, work, passes=_PASSES)
+    scores = ridge.scores(matrix)[rows].reshape(len(rows), len(targets), models)
+    # Each model's own offset would look like knowledge of its fold.
+    offsets = scores.mean(axis=0, dtype=np.float64)
+    held_out = scores[np.arange(len(rows)), :, folds.fold] - offsets.T[folds.fold]
+    blend, intercept = _blend(held_out[tested], targets[0][tested], weights)
+    final = slice(FOLDS, ridge.classes, models)
+    bias = intercept + (blend * (ridge.bias[0, final] - offsets[:, FOLDS])).sum()
+    return (
+        (ridge.weights[0, :, final] * blend).sum(axis=1).astype(np.float32),
+        float(bias),
+        ((held_out * blend).sum(axis=1) + intercept).astype(np.float32),
+    )
+
+
+def _blend(
+    scores: NDArray[np.float64], target: NDArray[np.float64], weights: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], float]:
+    """Least squares under a unit normal prior, so that scores which hardly vary are not blown up."""
+    middle, mean = np.average(scores, axis=0, weights=weights), np.average(target, weights=weights)
+    noise = np.average((target - mean) ** 2, weights=weights) + 1e-9
+    scatter = np.einsum("r,ri,rj->ij", weights, scores - middle, scores - middle)
+    joint = np.einsum("r,ri->i", weights * (target - mean), scores - middle)
+    blend = np.linalg.solve(scatter + noise * np.eye(len(joint)), joint)
+    return blend, float(mean - (blend * middle).sum())
+
+
+def products(matrix: SparseRows, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The matrix times one vector."""
+    sums = np.zeros(matrix.height, np.float32)
+    _multiply(matrix, weights, sums)
+    return sums
+
+
+def rows_with_column(matrix: SparseRows, columns: int, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+    """By column, how many of the rows have an entry there."""
+    tally = np.zeros(columns, np.int32)
+    _tally(matrix, rows, tally)
+    return tally.astype(np.float32)
+
+
+@kernel
+def _multiply(matrix: SparseRows, weights: NDArray[np.float32], sums: NDArray[np.float32]) -> None:
+    for row in range(len(sums)):
+        total = np.float32(0)
+        for at in range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1])):
+            total += weights[matrix.columns[at]] * matrix.values[at]
+        sums[row] = total
+
+
+@kernel
+def _tally(matrix: SparseRows, rows: NDArray[np.int64], tally: NDArray[np.int32]) -> None:
+    for row in rows:
+        for at in range(np.uint64(matrix.starts[row]), np.uint64(matrix.starts[row + 1])):
+            tally[matrix.columns[at]] += 1
 
 
 @kernel

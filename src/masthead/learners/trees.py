@@ -39,11 +39,14 @@ class Trees:
         work: Work,
         weights: NDArray[Any] | None = None,
         start: NDArray[Any] | None = None,
+        column_weights: NDArray[Any] | None = None,
     ) -> Self:
         """`parameters` are XGBoost's. `start` is each row's margin before the first tree; a model that was
-        fitted with one needs one to predict."""
+        fitted with one needs one to predict. `column_weights` are each column's odds of being sampled."""
         xgboost = _library()
-        rows = xgboost.DMatrix(matrix, target, weight=weights, base_margin=start, nthread=1)
+        rows = xgboost.DMatrix(
+            matrix, target, weight=weights, base_margin=start, feature_weights=column_weights, nthread=1
+        )
         booster = xgboost.Booster({"seed": work.seed, **parameters, "nthread": 1, "verbosity": 0}, [rows])
         for done in range(rounds):
             work.report("", done, rounds)
@@ -52,6 +55,10 @@ class Trees:
 
     def predict(self, matrix: Matrix, start: NDArray[Any] | None = None) -> NDArray[np.float32]:
         """By row, and by class if there are several."""
+        if not isinstance(matrix, np.ndarray):
+            from scipy.sparse import csr_matrix
+
+            matrix = csr_matrix(matrix)  # XGBoost refuses the newer `csr_array` here
         return np.asarray(self._booster.inplace_predict(matrix, base_margin=start), np.float32)
 
     def contributions(self, matrix: Matrix) -> NDArray[np.float32]:

@@ -1,9 +1,9 @@
 """The count task: how many comments a story will draw.
 
 A recipe for it needs only a point forecast. Its predictor has `width = Count.width` and returns
-`forecast(stories, mean=...)` or `forecast(stories, median=...)`; the other of the two, the range and the chance
-of being busy then come from how held-out counts lay around its forecasts. `examples.truth` is the counts,
-and `examples.task.settle` the days that one takes to finish.
+`forecast(stories, mean=...)` or `forecast(stories, median=...)`; the other of the two, the range and the
+chance of being busy then come from how held-out counts lay around its forecasts. `examples.truth` is the
+counts, and `examples.task.settle` the days that one takes to finish.
 """
 
 import math
@@ -22,7 +22,7 @@ from masthead.evaluation import count_metrics
 from masthead.evaluation.count_calibration import Floats, Spread
 from masthead.evaluation.intervals import surely_positive
 from masthead.evaluation.result import Scores
-from masthead.features.history import SETTLE_DAYS, Timeline
+from masthead.features.history import Timeline
 from masthead.features.stories import ALL_TEXT
 from masthead.tasks.count_target import are_finished, is_named_like_comments, read_counts
 from masthead.tasks.labelled import Labelled
@@ -62,6 +62,7 @@ class Count:
         *("bold", "time", "section", "authors", "outlet", "images", "videos"),
     )
     unseen: ClassVar[str] = "time"
+    folds: ClassVar[int] = 5
     width: ClassVar[int] = 2
 
     usual: tuple[float, float, float, float]
@@ -70,7 +71,7 @@ class Count:
     """The count from which a story is busy."""
     whole: bool
     """Whether all counts were whole numbers."""
-    settle: float = SETTLE_DAYS
+    settle: float
     spread: Spread = field(default_factory=Spread)
 
     @classmethod
@@ -83,7 +84,7 @@ class Count:
 
     @classmethod
     def of(cls, rows: Labelled, choices: Choices) -> Self:
-        settle = SETTLE_DAYS if choices.settle is None else float(choices.settle)
+        settle = float(choices.settle)
         finished = _finished(rows, settle)
         counts, recent = finished.target.to_numpy(), _recent(finished)
         if np.ptp(counts) == 0:
@@ -179,7 +180,7 @@ class Count:
         mean = np.where(np.isnan(mean), self.spread.mean(scales), mean)
         median = np.where(np.isnan(median), self.spread.quantile(scales, 0.5), median).round(places)
         low = np.minimum(self.spread.quantile(scales, tail).round(places), median)
-        # Where many counts are zero, none lies under `low`; `high` comes down so that the range still holds 80%.
+        # Where many counts are zero, none lies under `low`; `high` comes down to keep the range at 80%.
         under = np.minimum(1 - self.spread.chance_of(scales, low - half_step), tail)
         high = np.maximum(self.spread.quantile(scales, RANGE + under).round(places), median)
         least = math.ceil(busy) - half_step if self.whole else busy
@@ -190,10 +191,11 @@ def _finished(rows: Labelled, settle: float) -> Labelled:
     finished = are_finished(rows.stories, settle)
     if not finished.any():
         raise MastheadError(
-            f"No count in {rows.target.name!r} was read {settle:g} days or more after publication, so none is "
-            "known to be finished. Name the column of when they were read with --collected, or lower --settle."
+            f"No count in {rows.target.name!r} was read {settle:g} days or more after publication, so "
+            "none is known to be finished. Name the column of when they were read with --collected, "
+            "or lower --settle."
         )
-    return rows if finished.all() else rows.where(finished)
+    return rows if finished.all() else rows.take(np.flatnonzero(finished))
 
 
 def _recent(rows: Labelled) -> Floats:

@@ -1,0 +1,95 @@
+"""A story's facts as terms, so that a linear model weighs them together with its words."""
+
+import zlib
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead.features import facts_plain as plain
+from masthead.features.history import Names
+from masthead.features.sparse import SparseRows
+from masthead.features.vocabulary import FIRST_KNOWN
+from masthead.text.terms import FACT, TERM_KINDS
+
+_MOST_NAMES = 3
+_NAME_VALUE, _NUMBER_VALUE = 0.2, 0.15
+"""Beside a text of unit length."""
+_HOURS_A_TAG = 3
+_MISSING = np.uint64(1 << 63)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Tagged(NamedTuple):
+    """By story and slot."""
+
+    terms: NDArray[np.uint64]
+    values: NDArray[np.float32]
+    missing: NDArray[np.bool_]
+
+    def write_into(self, rows: SparseRows) -> NDArray[np.uint32]:
+        """Give the tags that end each row their own values, whatever its length. Returns their columns."""
+        places = rows.starts[1:, np.newaxis] + np.arange(-self.terms.shape[1], 0)
+        columns = rows.columns[places]
+        rows.values[places] = self.values * (columns >= FIRST_KNOWN)
+        return columns
+
+
+@dataclass(frozen=True)
+class Tags:
+    names: dict[str, int]
+    """For each column of names, how many of a story's first names get a slot."""
+    numbers: tuple[str, ...]
+
+    @classmethod
+    def of(cls, stories: pl.DataFrame) -> Self:
+        longest = {
+            column: int(plain.names_of(stories, column).list.len().to_numpy().max())
+            for column in plain.name_columns(stories)
+        }
+        return cls(
+            {column: min(most, _MOST_NAMES) for column, most in longest.items() if most},
+            tuple(plain.number_facts(stories)),
+        )
+
+    @property
+    def groups(self) -> list[str]:
+        """The readable name of each slot's fact."""
+        slots = [column for column, slots in self.names.items() for _ in range(slots)]
+        return [plain.readable(fact) for fact in (*slots, *self.numbers)]
+
+    def tag(self, stories: pl.DataFrame) -> Tagged:
+        """That a fact is missing is a tag too."""
+        shape = len(stories), len(self.groups)
+        codes, values = np.full(shape, _MISSING), np.zeros(shape, np.float32)
+        salts, slot = np.empty(shape[1], np.uint64), 0
+        for column, slots in self.names.items():
+            names = Names.of(plain.names_of(stories, column).list.head(slots))
+            own = slot + np.arange(len(names.rows)) - names.rows.searchsorted(names.rows)
+            codes[names.rows, own] = names.hashes
+            values[:, slot] = values[names.rows, own] = _NAME_VALUE
+            salts[slot : slot + slots] = zlib.crc32(column.encode())
+            slot += slots
+        for place, fact in enumerate(self.numbers, start=slot):
+            steps = _steps(fact, plain.numbers_of(stories, fact).to_numpy())
+            known = ~np.isnan(steps)
+            codes[known, place] = steps[known].astype(np.int64).view(np.uint64)
+            values[:, place], salts[place] = _NUMBER_VALUE, zlib.crc32(fact.encode())
+        terms = (codes + salts * _ODD) * _ODD
+        terms = (terms ^ terms >> np.uint64(32)) * _ODD
+        terms += np.uint64(FACT) - terms % np.uint64(TERM_KINDS)
+        return Tagged(terms, values, (codes == _MISSING) & (values > 0))
+
+    def phrases(self, stories: pl.DataFrame) -> dict[str, pl.Series]:
+        return plain.phrases(stories, self.names, self.numbers)
+
+
+def _steps(fact: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Numbers of about one size share a step."""
+    if fact == "weekday":
+        return values
+    if fact == "hour":
+        return values // _HOURS_A_TAG
+    return np.sign(values) * np.floor(2 * np.log2(np.abs(values) + 1))

@@ -1,0 +1,153 @@
+"""The default count recipe's predictor: a site's level, times what a story's words and facts make of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead.evaluation.count_heads import Heads
+from masthead.features.fact_terms import with_facts
+from masthead.features.facts import Facts
+from masthead.features.facts_tags import Tags
+from masthead.features.history import Clock
+from masthead.features.history_level import Level
+from masthead.features.phrases import telling_phrases
+from masthead.features.stories import ALL_TEXT
+from masthead.features.tfidf import Tfidf
+from masthead.features.vocabulary import FIRST_KNOWN
+from masthead.learners.ridge import products
+from masthead.learners.trees import Trees
+from masthead.tasks.count import Count, forecast
+from masthead.tasks.task import Outputs
+from masthead.text.terms import count_terms
+from masthead.text.utf8 import Utf8
+
+WORDS = "words"
+_MOST_WORDS, _MOST_FACTS = 4, 3
+_LEAST_SHARE = 0.15
+"""Of the strongest reason. A weaker fact explains nothing."""
+
+
+class Scored(NamedTuple):
+    """A linear score, and by slot how much of it each tag adds to what is usual there."""
+
+    scores: NDArray[np.float32]
+    by_tag: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Trees that add to the linear score. They read it, then the facts."""
+
+    facts: Facts
+    trees: Trees
+
+
+@dataclass(frozen=True)
+class RelativeCount:
+    tfidf: Tfidf
+    tags: Tags
+    weights: NDArray[np.float32]
+    bias: float
+    usual_by_tag: NDArray[np.float32]
+    usual_score: float
+    correction: Correction | None
+    """None where the facts added nothing."""
+    heads: Heads
+    level: Level
+    clock: Clock
+    shares: dict[str, float]
+
+    def __post_init__(self) -> None:
+        if self.weights.shape != self.tfidf.terms.shape or self.usual_by_tag.shape != (
+            len(self.tags.groups),
+        ):
+            raise ValueError("the weights do not fit the terms")
+
+    @property
+    def width(self) -> int:
+        return Count.width
+
+    def outputs(self, stories: pl.DataFrame) -> Outputs:
+        scores = self._linear(stories).scores
+        if self.correction:
+            scores = self.correction.trees.predict(self._matrix(self.correction, stories, scores), scores)
+        level = self.level.at(self.clock.visible(stories))
+        mean, median = self.heads.mean_and_median(scores)
+        return forecast(stories, mean=level * mean, median=level * median)
+
+    def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:
+        """What moves a story the way it goes: up if it is busier than the usual one, else down."""
+        scored, phrases, matrix = self._linear(stories), self.tags.phrases(stories), None
+        if self.correction:
+            matrix = self._matrix(self.correction, stories, scored.scores)
+            phrases |= self.correction.facts.phrases(stories)
+        moves = self.moves(scored, matrix)
+        direction = np.where(sum(moves.values()) >= 0, np.float32(1), np.float32(-1))
+
+        def pull(rows: NDArray[np.int64], terms: NDArray[np.uint64]) -> NDArray[np.float32]:
+            columns = self.tfidf.vocabulary.find(terms)
+            return direction[rows] * self.weights[columns] * self.tfidf.weights[columns]
+
+        words = telling_phrases(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules, pull, _MOST_WORDS)
+        return _strongest({name: move * direction for name, move in moves.items()}, words, phrases)
+
+    def importances(self) -> dict[str, float]:
+        """Each fact's share, and the words', in how far forecasts of the latest training stories varied."""
+        return self.shares
+
+    def moves(self, scored: Scored, matrix: NDArray[np.float32] | None) -> dict[str, NDArray[np.float32]]:
+        """How far the words, and each fact, move each story's score from the usual one."""
+        parts = [(WORDS, scored.scores - np.float32(self.usual_score) - scored.by_tag.sum(axis=1))]
+        parts += zip(self.tags.groups, scored.by_tag.T, strict=True)
+        if self.correction:
+            by_column = self.correction.trees.contributions(matrix).T
+            parts += zip([WORDS, *self.correction.facts.groups], by_column, strict=True)
+        moves: dict[str, NDArray[np.float32]] = {}
+        for name, move in parts:
+            moves[name] = moves[name] + move if name in moves else move
+        return moves
+
+    def _linear(self, stories: pl.DataFrame) -> Scored:
+        tagged = self.tags.tag(stories)
+        counted = count_terms(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules)
+        rows = self.tfidf.rows(with_facts(counted, tagged.terms))
+        columns = tagged.write_into(rows)
+        # A fact that training never lacked counts as the usual one.
+        stand_ins = self.usual_by_tag * (tagged.missing & (columns < FIRST_KNOWN))
+        scores = products(rows, self.weights) + stand_ins.sum(axis=1) + np.float32(self.bias)
+        return Scored(scores, self.weights[columns] * tagged.values + stand_ins - self.usual_by_tag)
+
+    @staticmethod
+    def _matrix(
+        correction: Correction, stories: pl.DataFrame, scores: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        return np.column_stack([scores, correction.facts.transform(stories)])
+
+
+def _strongest(
+    moves: dict[str, NDArray[np.float32]], words: pl.Series, phrases: dict[str, pl.Series]
+) -> pl.Series:
+    """For each story its telling words, together, among its strongest facts."""
+    least = _LEAST_SHARE * np.max(list(moves.values()), axis=0).clip(min=1e-6)
+    rows = pl.int_range(len(words), eager=True)
+    facts = pl.concat(
+        pl.DataFrame({"row": rows, "move": moves[name], "reason": phrase}).filter(moves[name] > least)
+        for name, phrase in phrases.items()
+    ).drop_nulls()
+    reasons = (
+        pl.concat(
+            [
+                facts.filter(pl.col("move").rank("ordinal", descending=True).over("row") <= _MOST_FACTS),
+                pl.DataFrame({"row": rows, "move": moves[WORDS], "reason": words})
+                .explode("reason")
+                .drop_nulls(),
+            ]
+        )
+        .sort("move", descending=True, maintain_order=True)
+        .group_by("row")
+        .agg("reason")
+    )
+    return rows.to_frame("row").join(reasons, on="row", how="left", maintain_order="left")["reason"]
