@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from masthead.evaluation.result import Evaluation
 
 _MOST_ROWS_SHOWN = 40
-_LONGEST_CELL = 160
+_LONGEST_CELL = 90
+_WRAPPED_WIDTH = 20
+"""A wider column wraps, and gets at least this much."""
 _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 """A text must not be able to steer the terminal."""
 
@@ -68,22 +70,43 @@ def show_table(table: "pl.DataFrame", *, written_to: object = None, as_json: boo
 
 
 def draw_table(table: "pl.DataFrame") -> None:
-    """The first rows, for reading."""
+    """The first rows, and as many columns as can be read."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     _clear_progress()
-    shown = table.head(_MOST_ROWS_SHOWN)
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in shown:
-        drawn.add_column(Text(_cell(column.name)), justify="right" if column.dtype.is_numeric() else "left")
-    for row in shown.iter_rows():
-        drawn.add_row(*(Text(_cell(value)) for value in row))
-    Console().print(drawn)
-    if len(table) > len(shown):
-        print(f"The first {len(shown)} of {len(table):,} rows. For all of them, give -o FILE or use a pipe.")
+    console, shown = Console(), table.head(_MOST_ROWS_SHOWN)
+    columns = {
+        each.name: list(map(_cell, each)) for each in shown if each.null_count() < len(each) or not len(each)
+    }
+    widths = {name: max(map(cell_len, [name, *cells])) for name, cells in columns.items()}
+    names = _fitting(widths, console.width)
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in names:
+        side: Any = "right" if shown[name].dtype.is_numeric() else "left"
+        drawn.add_column(
+            Text(_cell(name)), justify=side, no_wrap=widths[name] <= _WRAPPED_WIDTH, overflow="fold"
+        )
+    for row in zip(*map(columns.__getitem__, names), strict=True):
+        drawn.add_row(*map(Text, row))
+    console.print(drawn)
+    left_out = [f"{len(table) - len(shown):,} more rows"] * (len(table) > len(shown))
+    if left_out := left_out + [_cell(name) for name in columns if name not in names]:
+        show_text(f"Not shown: {', '.join(left_out)}. For everything, give -o FILE or use a pipe.")
+
+
+def _fitting(widths: dict[str, int], room: int) -> list[str]:
+    """The columns to show: the first, the first text, and then from the last, where a job adds its own."""
+    texts = [name for name, width in widths.items() if width > 1.5 * _WRAPPED_WIDTH]
+    chosen = set()
+    for name in dict.fromkeys([*list(widths)[:1], *texts[:1], *reversed(widths)]):
+        room -= min(widths[name], _WRAPPED_WIDTH) + 2
+        if room >= 0:
+            chosen.add(name)
+    return [name for name in widths if name in chosen]
 
 
 def _cell(value: object) -> str:

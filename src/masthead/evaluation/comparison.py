@@ -57,7 +57,7 @@ class Comparison:
             for each in self.contenders
         ]
         best = self.best.evaluation
-        baseline = {"recipe": "baseline"} | {name: best.baseline.get(name) for name in best.metrics}
+        baseline = {"recipe": "baseline"} | {name: best.baseline_of(name) for name in best.metrics}
         swept = dict.fromkeys(key for each in self.contenders for key in each.swept)
         table = pl.DataFrame([*rows, baseline], infer_schema_length=None)
         return table.select("recipe", *swept, pl.exclude("recipe", *swept)).cast({"p_value": pl.Float64})

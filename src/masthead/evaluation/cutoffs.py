@@ -36,7 +36,8 @@ def cutoffs(confidence: NDArray[Any], right: NDArray[np.bool_], row_best: NDArra
 
 def describe_cutoffs(found: tuple[Cutoff, ...]) -> list[str]:
     return [
-        f"At {each.precision:.0%} precision it can tag {each.share:.0%} of rows: --min-confidence {each.min_confidence:g}."
+        f"At {each.precision:.0%} precision it can tag {each.share:.0%} of rows: "
+        f"--min-confidence {each.min_confidence:g}."
         if each.min_confidence is not None
         else f"No --min-confidence gives {each.precision:.0%} precision on this test."
         for each in found

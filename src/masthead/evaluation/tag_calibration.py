@@ -35,7 +35,7 @@ class TagCalibration:
         step = -(-scores.size // _MOST_CELLS)
         slopes, offsets = _fit_curve(_inputs(scores[::step]), truth[::step])
         curve = cls((float(slopes[0]), float(slopes[1])), tuple(offsets.tolist()), (0.5,) * len(offsets))
-        # For calibrated probabilities, F1 is highest at a threshold of half that F1 (Lipton and others, 2014).
+        # For calibrated probabilities, F1 is highest at a threshold of half that F1.
         given = curve.chosen(curve.probabilities(scores))
         right, either = (given & truth).sum(axis=0), given.sum(axis=0) + truth.sum(axis=0)
         common = (2 * right.sum() + 1) / (either.sum() + 2)
@@ -66,7 +66,7 @@ def _logistic(logits: NDArray[np.float32]) -> NDArray[np.float32]:
 def _fit_curve(
     inputs: NDArray[np.float32], truth: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Newton's method, in turn on what labels share and on each one's offset. Both have unit normal priors."""
+    """Newton's method, in turn on what labels share and on each one's offset, with unit normal priors."""
     design = np.vstack([inputs.reshape(2, -1), np.ones(truth.size, np.float32)])
     prior = np.array([*_USUAL_SLOPES, 0.0])
     shared, offsets = prior.copy(), np.zeros(truth.shape[1])

@@ -22,6 +22,8 @@ LOCAL_TIME = "local_time"
 """The publisher's own clock at `time`, which is an instant."""
 FEATURE = "feature:"
 """Starts the name of each column that the user added with --feature: Float64 or String."""
+_NO_TEXT = r"(?i)\A\s*(?:(?:nan|null|none|n/a|<na>)(?:\s+|\z))*\z"
+"""Blank, or what a program left in place of a missing text."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class StoryReader:
         joined = (
             pl.concat_str(*texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(*texts)
         )
-        all_text = pl.when(joined.str.contains(r"\S")).then(joined).alias(ALL_TEXT)
+        all_text = pl.when(~joined.str.contains(_NO_TEXT)).then(joined).alias(ALL_TEXT)
         return settled, pl.DataFrame(columns).with_columns(all_text)
 
     def for_archive(self, archive: Archive, given: Mapping[str, str], reserved: Collection[str] = ()) -> Self:

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
+from masthead.archive.formats.values import to_series
 from masthead.archive.reading import read_archive
 from masthead.errors import MastheadError, unknown_name
 from masthead.evaluation.calibration import softmax
@@ -113,8 +114,10 @@ def _stories(texts: Any) -> pl.DataFrame:
 
 def _numbered(labels: Any) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """The sorted classes, and each label's place among them."""
-    column = pl.Series(
-        labels if isinstance(labels, list | pl.Series) else np.asarray(labels).tolist(), strict=False
+    column = (
+        labels
+        if isinstance(labels, pl.Series)
+        else to_series(labels.tolist() if hasattr(labels, "tolist") else list(labels))
     )
     if column.dtype.is_nested() or (column.fill_nan(None) if column.dtype.is_float() else column).has_nulls():
         raise MastheadError("Give one label for each text, with none missing.")

@@ -38,9 +38,10 @@ def train(
 ) -> Model:
     """Learn the column `target` from the archive's stories. The model's test is its `evaluation`.
 
-    A second target is a finer level under the first. `set` changes the recipe's settings, and `tune` searches for the others. `like` is an earlier model whose
-    target, columns and settings are the defaults; the test then also says how that model did. With `output`
-    the model is saved, and with `report` its test is drawn as an HTML page.
+    A second target is a finer level under the first. `set` changes the recipe's settings, and `tune` searches
+    for the others. `like` is an earlier model whose target, columns and settings are the defaults; the test
+    then also says how that model did. With `output` the model is saved, and with `report` its test is drawn
+    as an HTML page.
     """
     work, source = work_of(options, LearningOptions), open_archive(archive, options)
     check_outputs([output, report], [*source.paths, like, options.get("ratings"), options.get("dictionary")])

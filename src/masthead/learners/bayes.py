@@ -20,7 +20,7 @@ class ClassCounts:
     """For each class, the columns that its rows have, and in how many of those rows."""
 
     columns: int
-    rows_of_class: NDArray[np.int64]
+    members: Members
     present: list[NDArray[np.uint32]]
     counts: list[NDArray[np.float32]]
 
@@ -32,7 +32,11 @@ class ClassCounts:
             return present, tally[present].astype(np.float32)
 
         present, counts = zip(*work.map(count, range(members.classes)), strict=True)
-        return cls(columns, np.diff(members.starts), list(present), list(counts))
+        return cls(columns, members, list(present), list(counts))
+
+    @property
+    def rows_of_class(self) -> NDArray[np.int64]:
+        return np.diff(self.members.starts)
 
     @cached_property
     def totals(self) -> NDArray[np.float32]:

@@ -29,3 +29,15 @@ class Members(NamedTuple):
 
     def of_class(self, label: int) -> NDArray[np.int64]:
         return self.rows[self.starts[label] : self.starts[label + 1]]
+
+
+def balanced(rows: NDArray[np.int64], labels: NDArray[Any], size: int, seed: int) -> NDArray[np.int64]:
+    """`size` of these rows for each class: a sample of a large one, and a small one repeated. 0 leaves them.
+
+    `labels` are those of all rows, in either form that `Members.of` takes.
+    """
+    if not size:
+        return rows
+    members = Members.of(rows, labels[rows], labels.shape[1] if labels.ndim == 2 else int(labels.max()) + 1)
+    random, classes = np.random.default_rng(seed), map(members.of_class, range(members.classes))
+    return np.concatenate([np.resize(random.permutation(own), size) for own in classes if len(own)])

@@ -22,8 +22,8 @@ _OUT_OF_REACH = np.float32(-1e4)
 
 @dataclass(frozen=True)
 class Levels:
-    """Predictors give the coarse labels' scores, then the fine ones'. A fine label is known by its parent too,
-    so `Other` under two sections is two labels."""
+    """Predictors give the coarse labels' scores, then the fine ones'. A fine label is known by its parent
+    too, so `Other` under two sections is two labels."""
 
     name: ClassVar[str] = Topic.name
     feature_roles: ClassVar[tuple[str, ...]] = Topic.feature_roles

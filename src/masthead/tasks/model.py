@@ -122,7 +122,7 @@ class Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model file. It holds only JSON and arrays, so loading runs no code."""
-    return read_model_file(Path(path), Model)
+    return read_model_file(Path(os.path.expanduser(path)), Model)  # noqa: PTH111 - Path's own fails on `~draft`
 
 
 ModelSource = Model | str | os.PathLike[str]

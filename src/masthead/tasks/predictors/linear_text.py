@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from masthead.features.fact_terms import fact_columns, fact_terms, with_facts
 from masthead.features.phrases import telling_phrases
+from masthead.features.sparse import SparseRows
 from masthead.features.stories import ALL_TEXT, FEATURE
 from masthead.features.tfidf import Tfidf
 from masthead.features.vocabulary import FIRST_KNOWN
@@ -33,9 +34,12 @@ class LinearText:
     def width(self) -> int:
         return self.linear.classes
 
-    def outputs(self, stories: pl.DataFrame) -> Outputs:
+    def rows(self, stories: pl.DataFrame) -> SparseRows:
         counted = count_terms(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules)
-        rows = self.tfidf.rows(with_facts(counted, fact_terms(stories)))
+        return self.tfidf.rows(with_facts(counted, fact_terms(stories)))
+
+    def outputs(self, stories: pl.DataFrame) -> Outputs:
+        rows = self.rows(stories)
         return Outputs(self.linear.scores(rows), self.tfidf.recognises(rows))
 
     def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:

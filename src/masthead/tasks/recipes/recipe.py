@@ -1,7 +1,7 @@
 """What a recipe is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -31,6 +31,9 @@ class Examples:
     def width(self) -> int:
         """How many values a predictor must give for a story: for labels, the number of classes."""
         return self.task.width
+
+    def take(self, rows: Rows) -> "Examples":
+        return replace(self, stories=self.stories[rows], truth=self.truth[rows])
 
 
 @dataclass(frozen=True)
