@@ -154,3 +154,48 @@ def test_a_browser_draws_a_count_models_own_test(count_model, tmp_path, path, br
     page = browse(path)
     assert len(page.tree.css(".chart > svg")) == 3
     assert len(page.section("Forecast against actual").tree.css(".role-mark.mark-symbol path")) > 100
+
+
+def test_two_levels_are_drawn_by_the_coarse_one(make_archive, path, read_page):
+    archive = make_archive(noise=0.3).with_columns(desk=pl.col("title").str.len_chars() % 2)
+    metrics = masthead.train(archive, ["section", "desk"], report=path).evaluation.metrics
+    page = read_page(path)
+    tiles = dict(zip(page.texts(".tile span"), page.texts(".tile b"), strict=True))
+    assert tiles["fine accuracy"] == f"{metrics['accuracy_fine']:.3f}"
+    cells = page.section("What it confuses").chart_rows()
+    assert sum(cell["rows"] for cell in cells if cell["right"]) == round(300 * metrics["accuracy"])
+
+
+def test_a_storys_likeliest_tag_is_right_if_it_is_any_of_its_own(make_archive, path, read_page):
+    archive = make_archive().with_columns(tags=pl.concat_list("section", pl.lit("all")))
+    archive = archive.with_columns(
+        tags=pl.when(pl.col("id").str.ends_with("7")).then("tags").otherwise(pl.concat_list("section"))
+    )
+    model = masthead.train(archive["title", "tags"], "tags")
+    stories = {
+        "striker goal coach": ["all", "sport"],
+        "bank profit shares": ["zoo", "yard"],
+        "senate ballot": ["zoo"],
+    }
+    masthead.evaluate(
+        model, pl.DataFrame({"title": list(stories), "tags": list(stories.values())}), report=path
+    )
+    page = read_page(path)
+    assert page.section("Its surest right answers").texts(".quote") == ["striker goal coach"]
+    assert [row[:2] for row in page.section("Commonest mistakes").rows()] == [
+        ["yard", "business"],
+        ["zoo", "politics"],
+    ]
+
+
+def test_each_side_of_lean_has_only_the_phrases_that_pull_its_way(make_archive, topic_words, path, read_page):
+    sides = {"business": "right", "politics": "left", "sport": "center"}
+    masthead.train(make_archive().select("title", lean=pl.col("section").replace(sides)), "lean", report=path)
+    labels = read_page(path).section("Label by label").tree.css("tbody")
+    words = {
+        each.css_first("th").text(): [word.text().lower() for word in each.css(".chips bdi")]
+        for each in labels
+    }
+    for section, side in sides.items():
+        assert words[side][0] in topic_words[section]
+        assert not any("(" in word for word in words[side])

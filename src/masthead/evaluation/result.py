@@ -16,11 +16,13 @@ _TESTED_ON = {
     "given": "the given {rows}",
 }
 _METRICS = {
-    "accuracy": ("accuracy", "The share of rows given the right label."),
+    "accuracy": ("accuracy", "The share of rows answered exactly right."),
     "macro_f1": ("macro F1", "Weighs rare labels as much as common ones. 1 is perfect."),
     "micro_f1": ("micro F1", "Weighs every label of every row alike. 1 is perfect."),
+    "precision": ("precision", "The share of given labels that are right."),
+    "recall": ("recall", "The share of true labels that were given."),
     "auroc": ("AUROC", "How well it tells two labels apart. 0.5 is chance, 1 is perfect."),
-    "mean_confidence": ("mean confidence", "Should be close to the accuracy."),
+    "mean_confidence": ("mean confidence", "Should be near the share of answers that are right."),
     "rmse": ("RMSE", "The error of the expected count. Large misses weigh most."),
     "mae": ("MAE", "How far the median forecast is off, on average."),
     "spearman": ("Spearman", "How well it ranks stories. 0 is chance, 1 is perfect."),
@@ -34,6 +36,7 @@ TRIVIAL_FORECASTS = {
     "recent_median_": "the recent median",
 }
 """Each trivial forecast's prefix in `Scores.baseline`, and its name."""
+_FINE = "_fine"
 _ERRORS = ("rmse", "mae")
 _FEW_ROWS = 50
 
@@ -73,12 +76,11 @@ class Scores:
         return min((error for error in errors if error is not None), default=None)
 
     def trivial_forecasts(self) -> list[tuple[str, float | None, float | None]]:
-        """Each one's name, RMSE and MAE. Labels have none."""
-        return [
-            (name, self.baseline[f"{prefix}rmse"], self.baseline.get(f"{prefix}mae"))
-            for prefix, name in TRIVIAL_FORECASTS.items()
-            if f"{prefix}rmse" in self.baseline
-        ]
+        """Each one's name, RMSE and MAE. One that only repeats another is left out."""
+        names: dict[tuple[float | None, float | None], str] = {}
+        for prefix, name in TRIVIAL_FORECASTS.items():
+            names.setdefault((self.baseline[f"{prefix}rmse"], self.baseline[f"{prefix}mae"]), name)
+        return [(name, *errors) for errors, name in names.items()]
 
 
 @dataclass(frozen=True)
@@ -147,10 +149,14 @@ class Evaluation(Scores):
 
 
 def metric_name(key: str) -> str:
-    return _METRICS[key][0] if key in _METRICS else key.replace("_", " ").replace("f1", "F1")
+    if key.endswith(_FINE):
+        return f"fine {metric_name(key.removesuffix(_FINE))}"
+    return _METRICS[key][0] if key in _METRICS else key.replace("_", " ")
 
 
 def metric_meaning(key: str) -> str:
+    if key.endswith(_FINE):
+        return "The same, for the finer level."
     return _METRICS[key][1] if key in _METRICS else ""
 
 

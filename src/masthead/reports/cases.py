@@ -20,18 +20,19 @@ class Case:
     row: int
     """Among the trial's."""
     text: str
+    """The title, if it has one."""
     reasons: list[str]
 
 
 def cases(predictor: Predictor, trial: Trial, ranked: NDArray[np.int64], kinds: NDArray[Any]) -> list[Case]:
-    """The first of the `ranked` rows, without copies. No kind comes twice until each has had its turn."""
+    """The first of the `ranked` rows, without copies. No kind comes twice unless each has come once."""
     ranked = ranked[_firsts(trial.rows.hashes[ranked])]
-    rows = ranked[~_firsts(kinds[ranked])]
-    rows = np.concatenate([ranked[_firsts(kinds[ranked])], rows])[:_MOST_CASES]
+    rows = ranked[np.sort(np.argsort(~_firsts(kinds[ranked]), kind="stable")[:_MOST_CASES])]
     if not len(rows):
         return []
     stories = trial.rows.stories[rows]
-    texts = stories[ALL_TEXT].str.strip_chars().str.replace(r"\s*\n\s*", " · ")
+    titles = stories.get_column("title", default=stories[ALL_TEXT]).str.strip_chars().replace("", None)
+    texts = titles.fill_null(stories[ALL_TEXT])
     reasons = reasons_of(predictor, stories, trial.outputs.take(rows), Work())
     return [
         Case(row, text, words or [])

@@ -32,17 +32,17 @@ def count_sections(diagnosis: CountDiagnosis, predictor: Predictor, trial: Trial
         "calibration": calibration_chart(diagnosis.busy_chances, "Chance of being busy", "Stories that were"),
         "words": diagnosis.words,
         "cases": None,
-    } | ({} if trial is None else _from_texts(diagnosis, predictor, trial))
+    } | ({} if trial is None else _from_texts(predictor, trial))
 
 
-def _from_texts(diagnosis: CountDiagnosis, predictor: Predictor, trial: Trial) -> dict[str, Any]:
+def _from_texts(predictor: Predictor, trial: Trial) -> dict[str, Any]:
     rows = forecasts(trial)
     expected, low, high, actual = rows["expected", "low", "high", "actual"].to_numpy().T
     misses, in_range = np.abs(actual - expected), (low <= actual) & (actual <= high)
-    worst, highest = np.argsort(-misses, kind="stable"), np.argsort(-expected, kind="stable")
+    worst, best = np.argsort(-misses, kind="stable"), np.argsort(2 * misses - expected, kind="stable")
     ranked = {
         "worst": (worst[~in_range[worst]], actual > expected),
-        "best": (highest[in_range[highest]], actual >= diagnosis.busy),
+        "best": (best[in_range[best]], in_range),
     }
     return {
         "words": count_words(predictor, trial, STUDY, Work()),

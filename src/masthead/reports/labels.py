@@ -10,14 +10,26 @@ from masthead.archive.executor import Work
 from masthead.reports.calibration import calibration_chart
 from masthead.reports.cases import cases
 from masthead.reports.charts import ACCENT, BAD, INK, Spec, spec
-from masthead.tasks.diagnosis_labels import NO_ANSWER, LabelDiagnosis, chosen_labels, label_words
+from masthead.tasks.diagnosis_labels import (
+    NO_ANSWER,
+    LabelDiagnosis,
+    chosen_labels,
+    label_words,
+    one_label_a_row,
+)
 from masthead.tasks.diagnosis_words import STUDY
-from masthead.tasks.task import Predictor
+from masthead.tasks.levels import Levels
+from masthead.tasks.tags import Tags
+from masthead.tasks.task import Predictor, Task
 from masthead.tasks.training import Trial
 
 _MOST_IN_GRID = 20
 _MOST_WITH_NUMBERS = 6
 _MOST_MIX_UPS = 10
+_SCOPES: dict[type, str] = {
+    Levels: "Labels, confusions, confidence and cases are those of the coarse level.",
+    Tags: "Confusions, confidence and cases are of each story's likeliest label: right if the story has it.",
+}
 
 
 class Cut(NamedTuple):
@@ -28,12 +40,15 @@ class Cut(NamedTuple):
     right: float
 
 
-def label_sections(diagnosis: LabelDiagnosis, predictor: Predictor, trial: Trial | None) -> dict[str, Any]:
+def label_sections(
+    diagnosis: LabelDiagnosis, task: Task, predictor: Predictor, trial: Trial | None
+) -> dict[str, Any]:
     """The values of `labels.html`."""
-    pairs = _pairs(diagnosis)
+    pairs, plain = _pairs(diagnosis), trial and one_label_a_row(task, trial)
     mistakes = pairs.filter(~pl.col("right")).sort("rows", descending=True, maintain_order=True)
     in_grid = _grid_labels(pairs, mistakes)
     return {
+        "scope": _SCOPES.get(type(task), ""),
         "words": diagnosis.words,
         "grid": _grid(pairs, in_grid, diagnosis.names),
         "grid_is_whole": len(in_grid) == len(_occurring(pairs)),
@@ -41,7 +56,7 @@ def label_sections(diagnosis: LabelDiagnosis, predictor: Predictor, trial: Trial
         "calibration": calibration_chart(diagnosis.confidence, "Confidence", "Answers that were right"),
         "cuts": _cuts(diagnosis),
         "cases": None,
-    } | ({} if trial is None else _from_texts(diagnosis, predictor, trial))
+    } | (_from_texts(diagnosis, predictor, plain[1]) if plain else {})
 
 
 def _from_texts(diagnosis: LabelDiagnosis, predictor: Predictor, trial: Trial) -> dict[str, Any]:

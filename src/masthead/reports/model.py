@@ -26,7 +26,7 @@ def write_model_report(path: str | os.PathLike[str], model: Model, trial: Trial 
         evaluation=evaluation,
         metrics=[(key, metric_name(key), metric_meaning(key)) for key in evaluation.metrics],
         classes=sorted(evaluation.classes, key=lambda each: -each.rows),
-        labels=diagnosis.labels and label_sections(diagnosis.labels, model.predictor, trial),
+        labels=diagnosis.labels and label_sections(diagnosis.labels, model.task, model.predictor, trial),
         counts=diagnosis.counts and count_sections(diagnosis.counts, model.predictor, trial),
         importances=_shares(diagnosis.importances),
         about=_about(model),

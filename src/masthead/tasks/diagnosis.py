@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, cast
 
 from masthead.archive.executor import Work
 from masthead.tasks.diagnosis_counts import CountDiagnosis
-from masthead.tasks.diagnosis_labels import LabelDiagnosis
+from masthead.tasks.diagnosis_labels import LabelDiagnosis, one_label_a_row
 from masthead.tasks.task import Predictor, Task
-from masthead.tasks.topic import Topic
 from masthead.tasks.training import Trial
 
 if TYPE_CHECKING:
@@ -25,9 +24,10 @@ class Diagnosis:
 def diagnose(task: Task, predictor: Predictor, trial: Trial, work: Work) -> Diagnosis:
     """Of the trial's rows. Every `train` runs this, so whatever reads texts reads a small sample."""
     importances = predictor.importances() if hasattr(predictor, "importances") else {}
+    plain = one_label_a_row(task, trial)
     return Diagnosis(
-        labels=LabelDiagnosis.of(task, predictor, trial, work) if isinstance(task, Topic) else None,
-        counts=CountDiagnosis.of(cast("Count", task), predictor, trial, work)
+        labels=LabelDiagnosis.of(*plain, predictor, work) if plain else None,
+        counts=CountDiagnosis.of(cast("Count", task), trial, predictor, work)
         if task.name == "count"
         else None,
         importances={name: float(weight) for name, weight in importances.items()},

@@ -51,7 +51,7 @@ class CountDiagnosis:
             raise ValueError("the points are not pairs")
 
     @classmethod
-    def of(cls, task: "Count", predictor: Predictor, trial: Trial, work: Work) -> Self:
+    def of(cls, task: "Count", trial: Trial, predictor: Predictor, work: Work) -> Self:
         rows = forecasts(trial)
         sample = trial.rows.hashes.argsort(kind="stable")[:_MOST_POINTS]
         bands = _means(rows, "expected", _MOST_BANDS).drop("middle")
@@ -85,6 +85,8 @@ def count_words(
     expected = forecasts(trial)["expected"].to_numpy()
     low, high = np.quantile(expected, [_END_SHARE, 1 - _END_SHARE])
     ends = np.select([low == high, expected >= high, expected <= low], [-1, 0, 1], -1)
+    # A text's length is among the facts, so it is read whole; and trees take long to explain.
+    reading = reading._replace(opening=2**31, stories=reading.stories // 10)
     reasons = usual_reasons(predictor, trial, ends, reading, work)
     return {("highest", "lowest")[end]: words for end, words in reasons.items()}
 

@@ -14,8 +14,6 @@ from masthead.tasks.training import Trial
 from masthead.text.utf8 import text_chunks
 
 _MOST_WORDS = 8
-_OPENING = 400
-"""Characters of a text. Many openings show a group's words better than a few whole texts."""
 _FEWEST_A_GROUP = 8
 
 
@@ -25,6 +23,8 @@ class Reading(NamedTuple):
     stories: int
     text_bytes: int
     shared_by: int
+    opening: int = 400
+    """Characters of a text. Many openings show a group's words better than a few whole texts."""
 
 
 GLANCE = Reading(1000, 50_000, 2)
@@ -40,7 +40,9 @@ def usual_reasons(
     if not len(rows):
         return {}
     openings = trial.rows.stories[rows].with_columns(
-        pl.col(name).str.head(_OPENING) for name in (*TEXT_ROLES, ALL_TEXT) if name in trial.rows.stories
+        pl.col(name).str.head(reading.opening)
+        for name in (*TEXT_ROLES, ALL_TEXT)
+        if name in trial.rows.stories
     )
     reasons = reasons_of(predictor, openings, trial.outputs.take(rows), work)
     place = pl.int_range(1, pl.len() + 1).over("row")
@@ -83,5 +85,5 @@ def _sample(trial: Trial, groups: NDArray[Any], reading: Reading) -> NDArray[np.
     sizes = np.bincount(groups[rows])
     turn = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[groups[rows]]
     rows = rows[np.lexsort((groups[rows], -sizes[groups[rows]], turn // _FEWEST_A_GROUP))][: reading.stories]
-    lengths = trial.rows.stories[ALL_TEXT].gather(rows).str.head(_OPENING).str.len_bytes()
+    lengths = trial.rows.stories[ALL_TEXT].gather(rows).str.head(reading.opening).str.len_bytes()
     return rows[lengths.cum_sum().to_numpy() <= reading.text_bytes]
