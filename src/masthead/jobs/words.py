@@ -48,7 +48,7 @@ def words(
     hidden = () if known is None else read_dictionary(known)
     source = open_archive(archive, options)
     destination = TableOutput(output, [*source.paths, known], report)
-    timeline = Timeline.of(*_dated_texts(source, since, options), work)
+    timeline = Timeline.of(*_dated_texts(source, since, options), chosen.cut_past, work)
     findings = find_words(timeline, chosen, top, hidden, work)
     table = findings.table()
     if (timeline.times.dt.truncate("1d") == timeline.times).all():

@@ -15,12 +15,13 @@ _FEW_TEXTS = 50
 def write_report(path: str | os.PathLike[str], findings: Findings, archive_name: str) -> None:
     """Each word's bars are plain SVG: a page has hundreds, which a chart library would be slow to draw."""
     rising, fading = ([word for word in findings.words if word.trend == trend] for trend in (RISING, FADING))
+    happened = f"{_summary(rising, 'rose')}, and {_summary(fading, 'faded')}"
     write_page(
         path,
         "words.html",
         kind="Words",
         title=f"What changed in {archive_name}",
-        verdict=f"Since {moment(findings.since)}, {_summary(rising, 'rose')}, and {_summary(fading, 'faded')}.",
+        verdict=f"Since {moment(findings.since)}, {happened}.",
         doubtful=min(findings.texts_before, findings.texts_since) < _FEW_TEXTS,
         findings=findings,
         rising=rising,
@@ -32,9 +33,9 @@ def write_report(path: str | os.PathLike[str], findings: Findings, archive_name:
 
 
 def _summary(words: list[Word], verb: str) -> str:
-    if not words:
-        return f"no word {verb}"
-    return f"{counted(len(words), 'listed word')} {verb} ({', '.join(word.word for word in words[:_NAMED])} first)"
+    named = ", ".join(word.word for word in words[:_NAMED]) or "no word"
+    others = f" and {counted(len(words) - _NAMED, 'other')}" if len(words) > _NAMED else ""
+    return f"{named}{others} {verb}"
 
 
 def _heights(word: Word, findings: Findings) -> list[float]:

@@ -26,7 +26,8 @@ def excess_texts(
             np.zeros((last_account + 1, texts.shape[1], 2), np.int32),
             loudest,
         )
-    return np.maximum(2 * loudest - texts, 0)
+    excess: NDArray[np.int64] = np.maximum(2 * loudest - texts, 0)
+    return excess
 
 
 @kernel

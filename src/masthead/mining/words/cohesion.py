@@ -11,10 +11,11 @@ from masthead.text.folding import HASH_SEED
 
 
 def with_cohesion(strings: pl.DataFrame, counted: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
-    """The strings with two measures of their weakest cut, from the `hash` and `uses` of all those `counted`.
+    """The strings with measures of their weakest cut, from the `hash` and `uses` of all those `counted`.
 
     `pmi` is the log of how much commoner the string is than chance would make it. `loyalty` is the share
-    of the rarer part's uses that lie in it. A lone unit is as firm as can be.
+    of the rarer part's uses that lie in it. A lone unit is as firm as can be. Of a pair, `grip` is that
+    share for the commoner unit, and `commonness` is that unit's share of all units.
     """
     counted = counted.sort("hash")
     parts = np.empty((len(strings), 2))
@@ -27,8 +28,12 @@ def with_cohesion(strings: pl.DataFrame, counted: pl.DataFrame, corpus: Corpus) 
         parts,
     )
     uses = strings["uses"].to_numpy().astype(np.float64)
+    product, lesser = parts.T
     return strings.with_columns(
-        pmi=np.log(uses * len(corpus.places) / parts[:, 0]), loyalty=uses / parts[:, 1]
+        pmi=np.log(uses * len(corpus.places) / product),
+        loyalty=uses / lesser,
+        grip=uses * lesser / product,
+        commonness=product / lesser / len(corpus.places),
     )
 
 

@@ -18,6 +18,8 @@ from masthead.text.utf8 import text_chunks
 
 _MOST_UNITS = 2**32 - 2
 _PARTITION_PLACES = 1 << 18
+_MOST_PARTITIONS = 512
+"""Each has tables as long as the vocabulary, so their number must not grow with the archive."""
 _BLOCK_BITS = 5
 
 
@@ -26,7 +28,7 @@ class Corpus:
     texts: pl.Series
     segmented: bool
     units: NDArray[np.uint32]
-    """Each unit's number, above its joint. A break closes the last text."""
+    """Each unit's number, above its joint. An opening closes the last text."""
     starts: NDArray[np.int64]
     """Where each text's units start."""
     block_rows: NDArray[np.int32]
@@ -74,7 +76,7 @@ class Corpus:
 
     def partitions(self) -> list[slice]:
         """Runs of unit numbers. The strings that start with one run's units are counted on their own."""
-        return chunk_rows(self.groups, _PARTITION_PLACES)
+        return chunk_rows(self.groups, max(_PARTITION_PLACES, len(self.places) // _MOST_PARTITIONS))
 
     def rows(self, places: NDArray[np.uint32]) -> NDArray[np.int32]:
         """The text that each place is in."""

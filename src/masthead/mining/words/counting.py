@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from masthead.kernels.compiling import inlined, kernel
 from masthead.kernels.lanes import prefetch
 from masthead.mining.words.corpus import Corpus
-from masthead.mining.words.units import BREAK, INSIDE, JOINT_BITS, JOINT_MASK
+from masthead.mining.words.units import BREAK, INSIDE, JOINT_BITS, JOINT_MASK, OPENING
 from masthead.text.folding import HASH_SEED, extend_hash
 
 _FACTS = ("first", "uses", "length", "width", "inside", "left_top", "right_top")
@@ -42,7 +42,8 @@ def count_strings(corpus: Corpus, scope: Scope, partition: slice) -> pl.DataFram
 
     It stands at `corpus.places[first:first + uses]`, and has `length` units of `width` in all. `texts` has,
     for each period, how many hold it. `inside` of its uses start within a word. On either side, `top` is
-    the count of its commonest neighbour, and `entropy` that of them all, where every break counts as new.
+    the count of the commonest unit joined to it. `entropy` is that of its neighbours, those across
+    punctuation too, which gives away the clauses of a template. A text's end counts as a new one each time.
     """
     groups = corpus.groups[partition.start : partition.stop + 1]
     places = corpus.places[groups[0] : groups[-1]]
@@ -82,7 +83,7 @@ def count_strings(corpus: Corpus, scope: Scope, partition: slice) -> pl.DataFram
 def _tally(
     keys: NDArray[np.int64], uses: int, tallies: NDArray[np.uint32], distinct: NDArray[np.int64]
 ) -> tuple[int, int, float]:
-    """Count the keys, of which 0 is a break: how many kinds, the top count, and their entropy."""
+    """Count the keys, of which 0 is a text's end: how many kinds, the top count, and their entropy."""
     kinds = 0
     for at in range(uses):
         key = np.uint64(keys[at])
@@ -91,11 +92,11 @@ def _tally(
         tallies[key] += 1
     top, crowding = 0, 0.0
     for at in range(kinds):
-        count = np.int64(tallies[distinct[at]])
-        if distinct[at]:
+        count = int(tallies[distinct[at]])
+        if distinct[at] & JOINT_MASK > BREAK:
             top = max(top, count)
-            if count > 1:
-                crowding += count * np.log(count)
+        if distinct[at] and count > 1:
+            crowding += count * np.log(count)
     return kinds, top, np.log(uses) - crowding / uses
 
 
@@ -129,7 +130,7 @@ def _descend(
             place = entries[first + at] >> 31
             joint = units[place] & JOINT_MASK
             inside += joint == INSIDE
-            keys[at] = 0 if joint == BREAK else units[place - 1] >> JOINT_BITS << JOINT_BITS | joint
+            keys[at] = 0 if joint == OPENING else units[place - 1] >> JOINT_BITS << JOINT_BITS | joint
         kinds, left_top, left_entropy = _tally(keys, uses, tallies, distinct)
         for at in range(kinds):
             tallies[distinct[at]] = 0
@@ -149,7 +150,7 @@ def _descend(
             texts[found, period] += row != previous
             previous = row
             following = units[(entries[first + at] >> 31) + length]
-            keys[at] = 0 if following & JOINT_MASK == BREAK else following
+            keys[at] = 0 if following & JOINT_MASK == OPENING else following
         kinds, right_top, right_entropy = _tally(keys, uses, tallies, distinct)
         hashes[found], entropies[found, 0], entropies[found, 1] = state, left_entropy, right_entropy
         for column, fact in enumerate((first, uses, length, width, inside, left_top, right_top)):
@@ -159,8 +160,8 @@ def _descend(
         if length < scope.longest and right_top >= scope.least and left_top < uses:
             filled = 0
             for at in range(kinds):
-                count = np.int64(tallies[distinct[at]])
-                if distinct[at] and count >= scope.least:
+                count = int(tallies[distinct[at]])
+                if distinct[at] & JOINT_MASK > BREAK and count >= scope.least:
                     stack[pending, 0], stack[pending, 1], stack[pending, 2] = (
                         first + filled,
                         count,

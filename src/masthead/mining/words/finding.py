@@ -33,7 +33,7 @@ class Word:
     trend: str
     score: float
     before: int
-    """Texts that hold it. Copies count once."""
+    """Texts that hold it. Copies count once in a period."""
     since: int
     first_seen: datetime
     examples: tuple[tuple[datetime, str], ...]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -9,8 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.errors import unknown_name
-from masthead.mining.words.counting import Scope
-from masthead.mining.words.timeline import Timeline
+from masthead.mining.words.units import WORD_WIDTH
 from masthead.settings import read_settings, setting
 
 Counts = NDArray[np.float64]
@@ -19,12 +19,10 @@ _UNSEEN = 0.5
 """Added to a count that may be zero."""
 _MOST_EARLIER_PERIODS = 4
 _LEAST_PMI = 2
+_FUNCTION_WORD = 0.005
+"""The share of all words past which one is taken for an article or the like."""
 _LONGEST = (2, 40)
 _LEAST = (1, 1e9)
-
-_TOP_SHARE = pl.max_horizontal("left_top", "right_top") / pl.col("uses")
-_ENTROPY = pl.min_horizontal("left_entropy", "right_entropy")
-_STRENGTH = pl.col("change").abs()
 
 
 class Sizes(NamedTuple):
@@ -38,11 +36,18 @@ class Method(Protocol):
     segmented: ClassVar[bool]
     """Whether a segmenter's pieces are the units."""
     needs_cohesion: ClassVar[bool]
-    """Whether `score` reads `pmi` or `loyalty`."""
+    """Whether `score` reads what `with_cohesion` adds."""
     allows_overlaps: ClassVar[bool]
     """Whether a string is listed that mostly overlaps better ones."""
 
-    def scope(self, timeline: Timeline) -> Scope: ...
+    @property
+    def longest(self) -> int: ...
+
+    @property
+    def least(self) -> int: ...
+
+    def cut_past(self, times: pl.Series, start: datetime, since: datetime) -> list[datetime]:
+        """Where the texts before `since` are cut into periods."""
 
     def is_whole(self) -> pl.Expr:
         """Which of the counted strings may be words."""
@@ -68,14 +73,14 @@ class Burst:
     needs_cohesion: ClassVar[bool] = True
     allows_overlaps: ClassVar[bool] = False
 
-    def scope(self, timeline: Timeline) -> Scope:
+    def cut_past(self, times: pl.Series, start: datetime, since: datetime) -> list[datetime]:
         """Earlier periods have about as many texts as the recent one."""
-        cut = timeline.cut
-        periods = min(max(round(cut / (len(timeline.texts) - cut)), 1), _MOST_EARLIER_PERIODS)
-        return Scope(self.longest, self.least, timeline.periods(np.arange(periods) * cut // periods))
+        before = int((times < since).sum())
+        periods = min(round(before / (len(times) - before)), _MOST_EARLIER_PERIODS)
+        return [times[before * period // periods] for period in range(1, periods)]
 
     def is_whole(self) -> pl.Expr:
-        return (_TOP_SHARE < self.share) | (pl.col("length") == 1)
+        return (_top_share() < self.share) | (pl.col("length") == 1)
 
     def change(self, texts: Counts, sizes: Sizes) -> Counts:
         """A rise is over the whole past, and a fall is from the busiest period.
@@ -91,7 +96,7 @@ class Burst:
         return np.where(rise > 0, rise, -np.max(falls, axis=0))
 
     def _lead(self, ahead: Counts, behind: Counts, odds: float) -> Counts:
-        """The log of the ratio of two rates where it is beyond doubt. By chance `ahead` is `odds * behind`."""
+        """The log of the ratio of two rates, or 0 where in doubt. By chance `ahead` is `odds * behind`."""
         ratio = ahead / odds / (behind + _UNSEEN)
         leads = np.flatnonzero((ratio >= self.ratio) & (ahead >= self.least))
         ahead, behind = ahead[leads], behind[leads]
@@ -102,11 +107,17 @@ class Burst:
         return lead
 
     def score(self) -> pl.Expr:
-        # Spaces vouch for a lone word, but a phrase that it always stands in should come first.
-        freedom = pl.when(pl.col("length") == 1).then(_ENTROPY.clip(0.5)).otherwise(_ENTROPY)
-        firmness = pl.col("pmi").sqrt() * pl.col("loyalty") ** 0.3
-        holds = (pl.col("pmi") >= _LEAST_PMI) | (pl.col("pmi") > 0) & (pl.col("loyalty") >= 0.5)
-        return pl.when(holds).then(_STRENGTH**2 * firmness * freedom)
+        pmi, loyalty, length = pl.col("pmi"), pl.col("loyalty"), pl.col("length")
+        holds = (pmi >= _LEAST_PMI) | (pmi > 0) & (loyalty >= 0.5)
+        # `the eurozone` must give way to `eurozone`, even if that never stands without its article.
+        spaced_pair = (length == 2) & (pl.col("width") > WORD_WIDTH)
+        padded = spaced_pair & (pl.col("commonness") > _FUNCTION_WORD) & (pl.col("grip") < 0.2)
+        # A lone word has no cut that could be weak, which would put it ahead of every phrase.
+        firmness = pmi.sqrt() * pl.when(length == 1).then(0.7).otherwise(loyalty**0.3)
+        # Spaces or punctuation vouch for a string even where its neighbours never vary.
+        freedom = _entropy().clip(0.5)
+        burst = pl.col("change") ** 2 * pl.col("uses") ** 0.2
+        return pl.when(holds & ~padded).then(burst * firmness * freedom)
 
 
 @dataclass(frozen=True)
@@ -119,6 +130,9 @@ class _Banded:
     segmented: ClassVar[bool] = False
     needs_cohesion: ClassVar[bool] = True
     allows_overlaps: ClassVar[bool] = True
+
+    def cut_past(self, times: pl.Series, start: datetime, since: datetime) -> list[datetime]:
+        return []
 
     def change(self, texts: Counts, sizes: Sizes) -> Counts:
         """The ratio is the mean, over earlier periods, of the recent rate to theirs."""
@@ -138,16 +152,15 @@ class Support(_Banded):
 
     needs_cohesion: ClassVar[bool] = False
 
-    def scope(self, timeline: Timeline) -> Scope:
-        step = (timeline.since - timeline.start) / (self.periods - 1)
-        starts = timeline.rows_at([timeline.start + step * period for period in range(1, self.periods - 1)])
-        return Scope(self.longest - 1, self.least, timeline.periods(starts))
+    def cut_past(self, times: pl.Series, start: datetime, since: datetime) -> list[datetime]:
+        step = (since - start) / (self.periods - 1)
+        return [start + step * period for period in range(1, self.periods - 1)]
 
     def is_whole(self) -> pl.Expr:
-        return _TOP_SHARE < self.share
+        return (_top_share() < self.share) & (pl.col("length") < self.longest)
 
     def score(self) -> pl.Expr:
-        return _STRENGTH.exp()
+        return pl.col("change").abs().exp()
 
 
 @dataclass(frozen=True)
@@ -159,14 +172,11 @@ class Pmi(_Banded):
     pmi: float = setting(3.0, "The least PMI of a word's weakest cut, in nats.", within=(0, 100))
     entropy: float = setting(1.0, "The least entropy of its neighbours, in nats.", within=(0, 100))
 
-    def scope(self, timeline: Timeline) -> Scope:
-        return Scope(self.longest, self.least, timeline.periods())
-
     def is_whole(self) -> pl.Expr:
-        return (_ENTROPY >= self.entropy) & (_TOP_SHARE < 1)
+        return (_entropy() >= self.entropy) & (_top_share() < 1)
 
     def score(self) -> pl.Expr:
-        return _pmi_from(self.pmi) + _ENTROPY
+        return _pmi_from(self.pmi) + _entropy()
 
 
 @dataclass(frozen=True)
@@ -179,14 +189,19 @@ class Segmented(_Banded):
 
     segmented: ClassVar[bool] = True
 
-    def scope(self, timeline: Timeline) -> Scope:
-        return Scope(self.longest, self.least, timeline.periods())
-
     def is_whole(self) -> pl.Expr:
-        return (_TOP_SHARE < 1) | (pl.col("length") == 1)
+        return (_top_share() < 1) | (pl.col("length") == 1)
 
     def score(self) -> pl.Expr:
         return _pmi_from(self.pmi)
+
+
+def _top_share() -> pl.Expr:
+    return pl.max_horizontal("left_top", "right_top") / pl.col("uses")
+
+
+def _entropy() -> pl.Expr:
+    return pl.min_horizontal("left_entropy", "right_entropy")
 
 
 def _pmi_from(least: float) -> pl.Expr:
@@ -202,4 +217,5 @@ def choose_method(name: str, changes: Mapping[str, object]) -> Method:
     key = name.strip().lower()
     if key not in METHODS:
         raise unknown_name("method", name, METHODS, where="--method")
-    return read_settings(METHODS[key], changes, f"method {key}")
+    method: Method = read_settings(METHODS[key], changes, f"method {key}")
+    return method

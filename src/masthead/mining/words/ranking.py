@@ -20,7 +20,7 @@ _MAY_BE_A_WORD = (pl.col("width") >= 2) & (2 * pl.col("inside") <= pl.col("uses"
 
 def rank_strings(corpus: Corpus, timeline: Timeline, method: Method, wanted: int, work: Work) -> pl.DataFrame:
     """Strings with their `change` and `score`, best first: at least the best `wanted` of each trend."""
-    scope = method.scope(timeline)
+    scope = Scope(method.longest, method.least, timeline.period_starts)
     sift = partial(_sift, corpus, timeline.accounts, scope, method, wanted)
     shortlists, counted = zip(*work.map(sift, corpus.partitions(), "Counting strings"), strict=True)
     strings = pl.concat(shortlists)
@@ -34,12 +34,8 @@ def _sift(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The partition's strings that may be words and have changed, and the counts that cohesion needs."""
     counted = count_strings(corpus, scope, partition)
-    sizes = Sizes(
-        *(
-            np.maximum(np.diff(each), 1.0)
-            for each in (scope.period_starts, corpus.starts[scope.period_starts])
-        )
-    )
+    period_units = np.diff(corpus.starts[scope.period_starts])
+    sizes = Sizes(np.diff(scope.period_starts).astype(np.float64), np.maximum(period_units, 1.0))
     strings = counted.filter(_MAY_BE_A_WORD & method.is_whole())
     texts = strings["texts"].to_numpy().astype(np.float64)
     trend = np.sign(method.change(texts, sizes))

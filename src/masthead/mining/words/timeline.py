@@ -1,5 +1,6 @@
 """The texts in order of time, without their copies, on either side of one date."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
@@ -13,6 +14,9 @@ from masthead.archive.executor import Work
 from masthead.errors import MastheadError
 from masthead.mining.copies import find_copies
 
+CutPast = Callable[[pl.Series, datetime, datetime], list[datetime]]
+"""From the sorted times, their start and `since`: where the earlier texts are cut into periods."""
+
 _RECENT_SHARE = 1 / 5
 _ROWS_TO_A_STRAY = 200
 _OWN_VOICE = 0.8
@@ -24,13 +28,15 @@ class Timeline:
     times: pl.Series
     accounts: NDArray[np.int32]
     """Who wrote each text, numbered from 1. 0 is nobody who could be loud."""
+    period_starts: NDArray[np.int64]
+    """The first row of each period that has any, and the number of rows. The last is the recent one."""
     start: datetime
     since: datetime
     end: datetime
     """From `start` to `end` is the archive's span. A few stray times may lie far outside it."""
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, since: datetime | None, work: Work) -> Self:
+    def of(cls, rows: pl.DataFrame, since: datetime | None, cut_past: CutPast, work: Work) -> Self:
         """`rows` has `text`, `time` and `account`. Only an account may be null."""
         rows = rows.sort("time", maintain_order=True)
         start, end = _span(rows["time"])
@@ -43,34 +49,33 @@ class Timeline:
                 f"--since {moment(since)} leaves nothing to compare: the texts run from "
                 f"{moment(rows['time'][0])} to {moment(rows['time'][-1])}."
             )
-        # A text that is repeated all year counts once on each side, or its words would seem to fade.
-        sides = pl.DataFrame({"copy": find_copies(rows["text"], work).cluster, "late": rows["time"] >= since})
-        kept = rows.filter(sides.select(pl.struct("copy", "late").is_first_distinct()).to_series())
-        timeline = cls(kept["text"], kept["time"], _accounts(kept, since), start, since, end)
-        copies = f", leaving out {notes.counted(len(rows) - len(kept), 'copy', 'copies')}"
+        times = rows["time"]
+        bounds = [*sorted(each for each in cut_past(times, start, since) if each < since), since]
+        # A text that is repeated all year counts once in each period, or its words would seem to fade.
+        period = pl.Series(bounds, dtype=times.dtype).search_sorted(times, "right")
+        copies = pl.DataFrame({"cluster": find_copies(rows["text"], work).cluster, "period": period})
+        kept = rows.filter(copies.select(pl.struct(pl.all()).is_first_distinct()).to_series())
+        period_starts = np.unique([0, *_rows_at(kept["time"], bounds), len(kept)])
+        timeline = cls(kept["text"], kept["time"], _accounts(kept, since), period_starts, start, since, end)
+        left_out = f", leaving out {notes.counted(len(rows) - len(kept), 'copy', 'copies')}"
         notes.tell(
             f"Comparing {notes.counted(len(kept) - timeline.cut, 'text')} since {moment(since)} "
-            f"with {timeline.cut:,} before{copies if len(kept) < len(rows) else ''}."
+            f"with {timeline.cut:,} before{left_out if len(kept) < len(rows) else ''}."
         )
         return timeline
 
     @property
     def cut(self) -> int:
         """The first row that is recent."""
-        return int(self.rows_at([self.since])[0])
+        return int(self.period_starts[-2])
 
     def rows_at(self, times: list[datetime]) -> NDArray[np.int64]:
         """The first row at or after each time."""
-        return (
-            self.times.search_sorted(pl.Series(times, dtype=self.times.dtype), "left")
-            .to_numpy()
-            .astype(np.int64)
-        )
+        return _rows_at(self.times, times)
 
-    def periods(self, earlier_starts: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
-        """The rows that bound the periods: the earlier texts, cut at these rows, and then the recent ones."""
-        inner = [] if earlier_starts is None else np.minimum(earlier_starts, self.cut).tolist()
-        return np.unique([0, *inner, self.cut, len(self.texts)]).astype(np.int64)
+
+def _rows_at(times: pl.Series, wanted: list[datetime]) -> NDArray[np.int64]:
+    return times.search_sorted(pl.Series(wanted, dtype=times.dtype), "left").to_numpy().astype(np.int64)
 
 
 def moment(time: datetime) -> str:

@@ -29,13 +29,15 @@ from masthead.text.folding import HASH_SEED, extend_hash, fold
 from masthead.text.segmenting import HAN, chinese_cutter
 from masthead.text.utf8 import Utf8
 
-BREAK = 0
-"""No string reaches back past this unit: it follows punctuation, a line's end, or nothing."""
-TOUCHING = 1
-SPACED = 2
-INSIDE = 3
+OPENING = 0
+"""The first unit of a text."""
+BREAK = 1
+"""After punctuation or a line's end. No string reaches back across this joint or the one above."""
+TOUCHING = 2
+SPACED = 3
+INSIDE = 4
 """A syllable that does not start its word."""
-JOINT_BITS = 2
+JOINT_BITS = 3
 JOINT_MASK = (1 << JOINT_BITS) - 1
 
 WORD_WIDTH = 3
@@ -109,7 +111,7 @@ def _kind(character: np.uint32) -> int:
 @inlined
 def _unit_end(folded: NDArray[np.uint32], first: int, marks: NDArray[np.bool_], segmented: bool) -> int:
     kind, last = _kind(folded[first]), first + 1
-    if kind == DIGIT or kind == LETTER:
+    if DIGIT <= kind <= LETTER:
         while DIGIT <= folded[last] >> KIND_SHIFT <= LETTER or (
             # The point of 3.5, and the comma of 1,000.
             folded[last - 1] >> KIND_SHIFT == DIGIT
@@ -160,11 +162,8 @@ def _split(
             kind = _kind(folded[first])
             if kind < IDEOGRAPH:
                 # A run of blanks is one space.
-                ended += (
-                    ended == first - 1
-                    and folded[ended] == 0 == folded[first]
-                    and (data[origins[ended]] == ord(" "))
-                )
+                if ended == first - 1 and folded[first] == SPACE and data[origins[ended]] == ord(" "):
+                    ended = first
                 last += 1
                 continue
             last = _unit_end(folded, first, marks, segmented)
@@ -176,7 +175,7 @@ def _split(
             if lettered and last - first > 1:
                 width = WORD_WIDTH
 
-            joint = BREAK
+            joint = BREAK if ended >= 0 else OPENING
             if first == ended:
                 joint = INSIDE if kind == SYLLABLE and before == SYLLABLE else TOUCHING
             elif first == ended + 1:
