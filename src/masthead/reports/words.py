@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_left
+from pathlib import Path
 
 from masthead.mining.words.finding import FADING, RISING, Findings, Word
 from masthead.mining.words.timeline import moment
@@ -20,7 +21,7 @@ def write_report(path: str | os.PathLike[str], findings: Findings, archive_name:
         path,
         "words.html",
         kind="Words",
-        title=f"What changed in {archive_name}",
+        title=f"What changed in {Path(archive_name).name}",
         verdict=f"Since {moment(findings.since)}, {happened}.",
         doubtful=min(findings.texts_before, findings.texts_since) < _FEW_TEXTS,
         findings=findings,
@@ -33,7 +34,7 @@ def write_report(path: str | os.PathLike[str], findings: Findings, archive_name:
 
 
 def _summary(words: list[Word], verb: str) -> str:
-    named = ", ".join(word.word for word in words[:_NAMED]) or "no word"
+    named = ", ".join(f"“{word.word}”" for word in words[:_NAMED]) or "no word"
     others = f" and {counted(len(words) - _NAMED, 'other')}" if len(words) > _NAMED else ""
     return f"{named}{others} {verb}"
 
