@@ -13,6 +13,14 @@ _LEVELS = (np.arange(_STEPS) + 0.5) / _STEPS
 _ROWS_A_BAND = 150
 _MOST_BANDS = 10
 _FEWEST_ROWS = 5
+_FREAK = 5
+
+
+def tamed(counts: Floats) -> Floats:
+    """With freaks cut down to a few times the top hundredth, so that one cannot set a level or a mean."""
+    if not counts.any():
+        return counts
+    return counts.clip(max=_FREAK * np.quantile(counts[counts > 0], 0.99, method="lower"))
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,7 @@ class Spread:
         return cls(bands, np.array(ratios))
 
     def mean(self, scales: Floats) -> Floats:
-        return scales * np.interp(np.log(scales), self.bands, self.ratios.mean(axis=1))
+        return np.asarray(scales * np.interp(np.log(scales), self.bands, self.ratios.mean(axis=1)))
 
     def quantile(self, scales: Floats, levels: float | Floats) -> Floats:
         step, onward = _split(np.clip(levels * np.float64(_STEPS) - 0.5, 0, _STEPS - 1))

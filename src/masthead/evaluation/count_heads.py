@@ -1,7 +1,7 @@
 """From a score to a mean and a median, for counts that are ratios to a site's level.
 
 Learners fit a low power of the ratio, which one huge count cannot sway. The mean lies above what that
-gives back and the median often below, so each gets a line of its own.
+gives back and the median often below, so each gets a curve of its own.
 """
 
 from dataclasses import dataclass
@@ -15,39 +15,57 @@ Floats = NDArray[np.float64]
 _POWER, _OFFSET = 0.25, 0.05
 _DOUBT = 4.0
 """A slope is halved when its square is this many times its variance."""
-_MOST_ROWS_FOR_MEDIAN = 8000
+_ROWS_A_KNOT, _MOST_KNOTS = 200, 12
 
 
 def damped(ratios: Floats) -> Floats:
     return np.asarray(((ratios + _OFFSET) ** _POWER - 1) / _POWER)
 
 
-def undamped(scores: NDArray[Any]) -> Floats:
-    return np.asarray(
-        ((1 + _POWER * scores.astype(np.float64)).clip(min=0) ** (1 / _POWER) - _OFFSET).clip(0)
-    )
+def _undamped(scores: NDArray[Any]) -> Floats:
+    """The ratio plus the offset, which keeps the order of the lowest scores."""
+    return np.asarray((1 + _POWER * scores.astype(np.float64)).clip(min=0.01) ** (1 / _POWER))
 
 
 @dataclass(frozen=True)
 class Heads:
     floor: float
     slope: float
-    silent: float
-    """Below this most stories draw nothing, so the median is zero."""
-    median_slope: float
+    knots: Floats
+    medians: Floats
+    """At each knot. Beyond the ends, they go on in proportion."""
+
+    def __post_init__(self) -> None:
+        if self.knots.shape != self.medians.shape or not len(self.knots):
+            raise ValueError("the medians do not fit their knots")
 
     @classmethod
     def fit(cls, scores: NDArray[Any], ratios: Floats, weights: Floats) -> Self:
         """`scores` are forecasts of the damped ratios."""
-        typical, step = undamped(scores), -(-len(scores) // _MOST_ROWS_FOR_MEDIAN)
+        typical = _undamped(scores)
+        parts = np.array_split(
+            typical.argsort(kind="stable"), min(len(scores) // _ROWS_A_KNOT + 1, _MOST_KNOTS)
+        )
+        knots = np.array([np.median(typical[rows]) for rows in parts])
+        shares = [
+            np.quantile(ratios[rows] / typical[rows], 0.5, weights=weights[rows], method="inverted_cdf")
+            for rows in parts
+        ]
         return cls(
-            *_mean_line(typical, ratios, weights),
-            *_median_line(typical[::step], ratios[::step], weights[::step]),
+            *_mean_line(_less_offset(typical), ratios, weights), knots, np.maximum.accumulate(knots * shares)
         )
 
     def mean_and_median(self, scores: NDArray[Any]) -> tuple[Floats, Floats]:
-        typical = undamped(scores)
-        return self.floor + self.slope * typical, self.median_slope * (typical - self.silent).clip(min=0)
+        typical = _undamped(scores)
+        beyond = typical / typical.clip(self.knots[0], self.knots[-1])
+        return self.floor + self.slope * _less_offset(typical), beyond * np.interp(
+            typical, self.knots, self.medians
+        )
+
+
+def _less_offset(typical: Floats) -> Floats:
+    """Smoothly, so that it stays above zero."""
+    return typical**3 / (typical**2 + _OFFSET * typical + _OFFSET**2)
 
 
 def _mean_line(typical: Floats, ratios: Floats, weights: Floats) -> tuple[float, float]:
@@ -60,17 +78,4 @@ def _mean_line(typical: Floats, ratios: Floats, weights: Floats) -> tuple[float,
     slope = joint / scatter
     variance = ((leverage * (ratios - mean - slope * (typical - middle))) ** 2).sum() / scatter**2
     slope = min(slope**3 / (slope**2 + _DOUBT * variance), mean / middle)
-    return float(mean - slope * middle), float(slope)
-
-
-def _median_line(typical: Floats, ratios: Floats, weights: Floats) -> tuple[float, float]:
-    """Least absolute error: for each start that is tried, the best slope is a weighted median."""
-    starts = [*np.quantile(typical, [0.02, 0.1, 0.3, 0.5, 0.7, 0.9]), *typical.mean() * np.arange(3) / 10]
-    lines = [((weights * ratios).sum(), 0.0, 0.0)]
-    for start in starts:
-        above = (typical - start).clip(min=0)
-        if (rows := above > 1e-9).any():
-            slopes = ratios[rows] / above[rows]
-            slope = np.quantile(slopes, 0.5, weights=(weights * above)[rows], method="inverted_cdf")
-            lines.append(((weights * np.abs(ratios - slope * above)).sum(), float(start), float(slope)))
-    return min(lines)[1:]
+    return max(float(mean - slope * middle), 0.0), float(slope)

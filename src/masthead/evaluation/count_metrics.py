@@ -25,7 +25,7 @@ def spearman(forecasts: Floats, counts: Floats) -> float | None:
     """Ties share their mean rank. None if either side is all one value."""
     if np.ptp(forecasts) == 0 or np.ptp(counts) == 0:
         return None
-    return float(np.corrcoef(*(pl.Series(each).rank().to_numpy() for each in (forecasts, counts)))[0, 1])
+    return float(np.corrcoef([pl.Series(each).rank().to_numpy() for each in (forecasts, counts)])[0, 1])
 
 
 def coverage(low: Floats, high: Floats, counts: Floats) -> float:

@@ -147,12 +147,10 @@ class Facts:
                 columns.append(sums / (sizes + self.prior))
             else:
                 columns += [np.where(sizes > 0, sums, np.nan) / sizes.clip(min=1), sizes]
+        if similar is not None:
+            columns.append(similar)
         largest = np.finfo(np.float32).max
-        return (
-            np.column_stack(columns + [similar] * (similar is not None))
-            .clip(-largest, largest)
-            .astype(np.float32)
-        )
+        return np.column_stack(columns).clip(-largest, largest).astype(np.float32)
 
 
 def _commonest(lists: pl.Series) -> tuple[str, ...]:

@@ -92,4 +92,4 @@ def _steps(fact: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return values
     if fact == "hour":
         return values // _HOURS_A_TAG
-    return np.sign(values) * np.floor(2 * np.log2(np.abs(values) + 1))
+    return np.asarray(np.sign(values) * np.floor(2 * np.log2(np.abs(values) + 1)))

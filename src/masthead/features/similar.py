@@ -50,6 +50,9 @@ class _Sketches(NamedTuple):
         _sketch(counts, terms, order, frequencies, stories, *sketches)
         return sketches
 
+    def take(self, rows: Places | slice) -> "_Sketches":
+        return _Sketches(self.columns[rows], self.weights[rows])
+
 
 @dataclass(frozen=True)
 class Similar:
@@ -88,12 +91,12 @@ class Similar:
         corpus = Corpus.of(texts, _RULES, work)
         frequencies = np.zeros(len(corpus.terms), np.int32)
         sketches = _Sketches.of(corpus.counts, corpus.terms, timeline.order, frequencies, 0)
-        ordered = _Sketches(*(each[timeline.order] for each in sketches))
+        ordered = sketches.take(timeline.order)
         known = values[timeline.order].astype(np.float32)
         whole = cls(corpus.terms, frequencies, *_index(ordered, len(frequencies)), known, 0)
 
         def search(rows: slice) -> NDArray[np.float32]:
-            return whole._search(_Sketches(*(each[rows] for each in sketches)), timeline.visible[rows])
+            return whole._search(sketches.take(rows), timeline.visible[rows])
 
         runs = [slice(first, first + _CHUNK_ROWS) for first in range(0, len(texts), _CHUNK_ROWS)]
         found = np.concatenate(list(work.map(search, runs, "Finding similar stories")))
@@ -103,7 +106,7 @@ class Similar:
             return whole, found
         keep = np.arange(len(frequencies)) < FIRST_KNOWN
         keep[frequencies.argsort(kind="stable")[-_MOST_WORDS:]] = True
-        columns, weights = (each[forgotten:] for each in ordered)
+        columns, weights = ordered.take(slice(forgotten, None))
         latest = _Sketches((np.cumsum(keep, dtype=np.uint32) - 1)[columns], weights * keep[columns])
         index = _index(latest, int(keep.sum()))
         return cls(corpus.terms[keep], frequencies[keep], *index, known[forgotten:], forgotten), found

@@ -7,6 +7,7 @@ A fit runs on one thread, because XGBoost's sums depend on how many it has. It r
 independent fits side by side with `Work.map`.
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +77,11 @@ class Trees:
         for name, gain in self._booster.get_score(importance_type="total_gain").items():
             gains[int(name.removeprefix("f"))] = gain
         return gains
+
+    def nodes(self) -> list[dict[str, Any]]:
+        """Each tree in XGBoost's JSON schema."""
+        model = json.loads(self._booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+        return list(model["trees"])
 
     @cached_property
     def _booster(self) -> Any:

@@ -19,7 +19,7 @@ from masthead.archive.numbers import holds_numbers
 from masthead.archive.roles import TEXT_ROLES
 from masthead.errors import MastheadError
 from masthead.evaluation import count_metrics
-from masthead.evaluation.count_calibration import Floats, Spread
+from masthead.evaluation.count_calibration import Floats, Spread, tamed
 from masthead.evaluation.intervals import surely_positive
 from masthead.evaluation.result import Scores
 from masthead.features.history import Timeline
@@ -110,7 +110,7 @@ class Count:
         return target.to_numpy()
 
     def calibrated(self, outputs: Outputs, rows: Labelled) -> Self:
-        counts = self.truth(rows.target)
+        counts = tamed(self.truth(rows.target))
         if not np.isnan(outputs.values).any() and counts.any() and outputs.values[:, 0].any():
             counts = counts * (outputs.values[:, 0].sum(dtype=np.float64) / counts.sum())
         return replace(self, spread=Spread.of(self._scales(outputs), counts))
@@ -126,7 +126,7 @@ class Count:
 
     def losses(self, estimates: Outputs, truth: NDArray[Any]) -> Floats:
         """The squared error of each row's `expected`."""
-        return np.square(estimates.values[:, 0].astype(np.float64) - truth)
+        return np.asarray((estimates.values[:, 0].astype(np.float64) - truth) ** 2)
 
     def score(
         self, estimates: Outputs, truth: NDArray[Any], baselines: NDArray[Any], groups: NDArray[np.uint64]
@@ -171,7 +171,9 @@ class Count:
 
     def _scales(self, outputs: Outputs) -> Floats:
         """A little above the forecast, so that one of zero still has a spread."""
-        return np.nanmean(outputs.values, axis=1, dtype=np.float64) + max(0.02 * self.usual[0], 1e-9)
+        return np.asarray(
+            np.nanmean(outputs.values, axis=1, dtype=np.float64) + max(0.02 * self.usual[0], 1e-9)
+        )
 
     def _distribution(self, outputs: Outputs, busy: float) -> list[Floats]:
         scales, (mean, median) = self._scales(outputs), outputs.values.astype(np.float64).T
@@ -181,8 +183,9 @@ class Count:
         median = np.where(np.isnan(median), self.spread.quantile(scales, 0.5), median).round(places)
         low = np.minimum(self.spread.quantile(scales, tail).round(places), median)
         # Where many counts are zero, none lies under `low`; `high` comes down to keep the range at 80%.
-        under = np.minimum(1 - self.spread.chance_of(scales, low - half_step), tail)
-        high = np.maximum(self.spread.quantile(scales, RANGE + under).round(places), median)
+        under = 1 - self.spread.chance_of(scales, low - half_step)
+        # A whole number stands for the half step above it too.
+        high = np.maximum((self.spread.quantile(scales, RANGE + under) - half_step).round(places), median)
         least = math.ceil(busy) - half_step if self.whole else busy
         return [mean, median, low, high, self.spread.chance_of(scales, least)]
 

@@ -18,7 +18,7 @@ from masthead.features.stories import ALL_TEXT
 from masthead.features.tfidf import Tfidf
 from masthead.features.vocabulary import FIRST_KNOWN
 from masthead.learners.ridge import products
-from masthead.learners.trees import Trees
+from masthead.learners.trees_flat import FlatTrees
 from masthead.tasks.count import Count, forecast
 from masthead.tasks.task import Outputs
 from masthead.text.terms import count_terms
@@ -42,7 +42,14 @@ class Correction:
     """Trees that add to the linear score. They read it, then the facts."""
 
     facts: Facts
-    trees: Trees
+    trees: FlatTrees
+
+    def __post_init__(self) -> None:
+        if self.trees.columns != 1 + len(self.facts.groups):
+            raise ValueError("the trees do not fit the facts")
+
+    def matrix(self, stories: pl.DataFrame, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.column_stack([scores, self.facts.transform(stories)])
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class RelativeCount:
     def outputs(self, stories: pl.DataFrame) -> Outputs:
         scores = self._linear(stories).scores
         if self.correction:
-            scores = self.correction.trees.predict(self._matrix(self.correction, stories, scores), scores)
+            scores = self.correction.trees.predict(self.correction.matrix(stories, scores), scores)
         level = self.level.at(self.clock.visible(stories))
         mean, median = self.heads.mean_and_median(scores)
         return forecast(stories, mean=level * mean, median=level * median)
@@ -82,7 +89,7 @@ class RelativeCount:
         """What moves a story the way it goes: up if it is busier than the usual one, else down."""
         scored, phrases, matrix = self._linear(stories), self.tags.phrases(stories), None
         if self.correction:
-            matrix = self._matrix(self.correction, stories, scored.scores)
+            matrix = self.correction.matrix(stories, scored.scores)
             phrases |= self.correction.facts.phrases(stories)
         moves = self.moves(scored, matrix)
         direction = np.where(sum(moves.values()) >= 0, np.float32(1), np.float32(-1))
@@ -102,7 +109,7 @@ class RelativeCount:
         """How far the words, and each fact, move each story's score from the usual one."""
         parts = [(WORDS, scored.scores - np.float32(self.usual_score) - scored.by_tag.sum(axis=1))]
         parts += zip(self.tags.groups, scored.by_tag.T, strict=True)
-        if self.correction:
+        if self.correction and matrix is not None:
             by_column = self.correction.trees.contributions(matrix).T
             parts += zip([WORDS, *self.correction.facts.groups], by_column, strict=True)
         moves: dict[str, NDArray[np.float32]] = {}
@@ -119,12 +126,6 @@ class RelativeCount:
         stand_ins = self.usual_by_tag * (tagged.missing & (columns < FIRST_KNOWN))
         scores = products(rows, self.weights) + stand_ins.sum(axis=1) + np.float32(self.bias)
         return Scored(scores, self.weights[columns] * tagged.values + stand_ins - self.usual_by_tag)
-
-    @staticmethod
-    def _matrix(
-        correction: Correction, stories: pl.DataFrame, scores: NDArray[np.float32]
-    ) -> NDArray[np.float32]:
-        return np.column_stack([scores, correction.facts.transform(stories)])
 
 
 def _strongest(

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
+from masthead.evaluation.count_calibration import tamed
 from masthead.evaluation.count_heads import Floats, Heads, damped
 from masthead.evaluation.splits import Rows
 from masthead.features.facts import Facts
@@ -20,8 +21,9 @@ from masthead.features.history_folds import Folds
 from masthead.features.history_level import Level
 from masthead.features.stories import ALL_TEXT
 from masthead.features.tfidf import Corpus, Tfidf, inverse_frequency
-from masthead.learners.ridge import fit_stacked, rows_with_column
+from masthead.learners.ridge import fit_stacked, products, rows_with_column
 from masthead.learners.trees import Trees
+from masthead.learners.trees_flat import FlatTrees
 from masthead.tasks.count import Count
 from masthead.tasks.predictors.relative_count import Correction, RelativeCount, Scored
 from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
@@ -68,6 +70,7 @@ class _Ridge(NamedTuple):
     bias: float
     scores: NDArray[np.float32]
     """Out of fold."""
+    fitted: NDArray[np.float32]
     by_tag: NDArray[np.float32]
 
 
@@ -82,7 +85,8 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
 
 
 def _fit(shared: _Shared, work: Work, rows: Rows) -> RelativeCount:
-    settings, stories, counts = shared.settings, shared.examples.stories[rows], shared.examples.truth[rows]
+    settings, stories = shared.settings, shared.examples.stories[rows]
+    counts = tamed(shared.examples.truth[rows])
     timeline = Timeline.of(stories, cast(Count, shared.examples.task).settle, work.seed)
     level, levels = Level.fit(counts, timeline)
     ratios, folds = counts / levels, Folds.of(timeline, stories[ALL_TEXT], settings.half_life, work)
@@ -95,23 +99,17 @@ def _fit(shared: _Shared, work: Work, rows: Rows) -> RelativeCount:
         steps.append(partial(_fit_facts, stories, centred, timeline, settings, alone))
     ridge, *fitted_facts = work.map(lambda step: step(), steps, "Fitting")
 
-    linear = scores = ridge.scores[tested]
-    correction = matrix = None
-    for facts, values in fitted_facts:
-        matrix = np.column_stack([linear, values[tested]])
-        gain = _LEAST_GAIN * np.average((target[tested] - linear) ** 2, weights=weights)
-        parameters = _TREES | {"max_depth": settings.depth, "gamma": gain}
-        trees = Trees.fit(
-            matrix,
-            target[tested],
-            rounds=settings.trees,
-            parameters=parameters,
-            work=work,
-            weights=weights,
-            start=linear,
-        )
-        if trees.gains().any():
-            correction, scores = Correction(facts, trees), trees.predict(matrix, linear)
+    recent = timeline.order[timeline.dated - level.recent : timeline.dated]
+    scores, fitted, correction, matrix = ridge.scores, ridge.fitted, None, None
+    if fitted_facts:
+        facts, values = fitted_facts[0]
+        matrix = np.column_stack([scores, values])[tested]
+        if trees := _fit_trees(matrix, target[tested], weights, settings, work):
+            correction = Correction(facts, trees)
+            scores, fitted = (
+                trees.predict(np.column_stack([each, values]), each) for each in (scores, fitted)
+            )
+    heads = Heads.fit(scores[tested], ratios[tested], weights)
 
     usual_by_tag = np.average(ridge.by_tag[tested], axis=0, weights=weights).astype(np.float32)
     model = RelativeCount(
@@ -120,15 +118,15 @@ def _fit(shared: _Shared, work: Work, rows: Rows) -> RelativeCount:
         weights=ridge.weights,
         bias=ridge.bias,
         usual_by_tag=usual_by_tag,
-        usual_score=float(np.average(linear, weights=weights)),
+        usual_score=float(np.average(ridge.scores[tested], weights=weights)),
         correction=correction,
-        heads=Heads.fit(scores, ratios[tested], weights),
-        level=level,
+        heads=heads,
+        level=level.checked(counts[recent], heads.mean_and_median(fitted[recent])[0]),
         clock=timeline.clock,
         shares={},
     )
     latest = slice(-_ROWS_FOR_SHARES, None)
-    scored = Scored(linear[latest], ridge.by_tag[tested[latest]] - usual_by_tag)
+    scored = Scored(ridge.scores[tested[latest]], ridge.by_tag[tested[latest]] - usual_by_tag)
     return replace(model, shares=_shares(model.moves(scored, None if matrix is None else matrix[latest])))
 
 
@@ -144,7 +142,8 @@ def _fit_ridge(shared: _Shared, rows: Rows, ratios: Floats, folds: Folds, work: 
     weights, bias, scores = fit_stacked(
         matrix, len(tfidf.terms), rows, targets, (cost, cost * 2 / 3), folds, work
     )
-    return _Ridge(tfidf, weights, bias, scores, weights[tag_columns] * shared.tagged.values[rows])
+    fitted = products(matrix, weights)[rows] + np.float32(bias)
+    return _Ridge(tfidf, weights, bias, scores, fitted, weights[tag_columns] * shared.tagged.values[rows])
 
 
 def _fit_facts(
@@ -160,6 +159,19 @@ def _fit_facts(
         prior=_PRIOR_STORIES,
         similar=settings.similar,
     )
+
+
+def _fit_trees(
+    matrix: NDArray[np.float32], target: Floats, weights: Floats, settings: Settings, work: Work
+) -> FlatTrees | None:
+    """Trees that start from the matrix's first column. None if no split is worth making."""
+    start = matrix[:, 0].copy()
+    gain = _LEAST_GAIN * np.average((target - start) ** 2, weights=weights)
+    parameters = _TREES | {"max_depth": settings.depth, "gamma": gain}
+    trees = Trees.fit(
+        matrix, target, rounds=settings.trees, parameters=parameters, work=work, weights=weights, start=start
+    )
+    return FlatTrees.of(trees) if trees.gains().any() else None
 
 
 def _shares(moves: dict[str, NDArray[np.float32]]) -> dict[str, float]:
