@@ -23,7 +23,7 @@ _METRICS = {
     "recall": ("recall", "The share of true labels that were given."),
     "auroc": ("AUROC", "How well it tells two labels apart. 0.5 is chance, 1 is perfect."),
     "mean_confidence": ("mean confidence", "Should be near the share of answers that are right."),
-    "rmse": ("RMSE", "The error of the expected count. Large misses weigh most."),
+    "rmse": ("RMSE", "The error of the expected count, with large misses weighing most. Lower is better."),
     "mae": ("MAE", "How far the median forecast is off, on average."),
     "spearman": ("Spearman", "How well it ranks stories. 0 is chance, 1 is perfect."),
     "coverage": ("coverage", "The share of counts inside the 80% range. Should be near 0.8."),

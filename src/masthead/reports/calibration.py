@@ -38,7 +38,7 @@ def calibration_chart(steps: Sequence[ChanceStep], stated: str, happened: str) -
 
 def diagonal(low: float, high: float) -> alt.Chart:
     """Where a perfect model's points would lie."""
-    line = alt.Chart().transform_sample(1).mark_rule(strokeDash=[4, 4], aria=False)
+    line: alt.Chart = alt.Chart().transform_sample(1).mark_rule(strokeDash=[4, 4], aria=False)
     return line.encode(x=alt.datum(low), y=alt.datum(low), x2=alt.datum(high), y2=alt.datum(high))
 
 

@@ -40,9 +40,10 @@ def _from_texts(predictor: Predictor, trial: Trial) -> dict[str, Any]:
     expected, low, high, actual = rows["expected", "low", "high", "actual"].to_numpy().T
     misses, in_range = np.abs(actual - expected), (low <= actual) & (actual <= high)
     worst, best = np.argsort(-misses, kind="stable"), np.argsort(2 * misses - expected, kind="stable")
+    close = in_range & (2 * misses <= expected)
     ranked = {
         "worst": (worst[~in_range[worst]], actual > expected),
-        "best": (best[in_range[best]], in_range),
+        "best": (best[close[best]], close),
     }
     return {
         "words": count_words(predictor, trial, STUDY, Work()),
@@ -87,13 +88,13 @@ def _timeline(diagnosis: CountDiagnosis) -> Spec:
         .transform_fold(["Forecast", "Actual"])
         .mark_line(point=True)
         .encode(
-            x=alt.X("time:T", title=None),
+            x=alt.X("time:T", title="Published (UTC)"),
             y=alt.Y("value:Q", title="Mean count"),
             color=alt.Color("key:N").scale(domain=["Forecast", "Actual"], range=[ACCENT, MUTED]),
             tooltip=[alt.Tooltip("time:T", title="Around"), *_tooltip()],
         )
     )
-    return spec(chart, rows, height=232)
+    return spec(chart, rows, height=236)
 
 
 def _tooltip() -> list[alt.Tooltip]:

@@ -26,6 +26,7 @@ from masthead.tasks.training import Trial
 _MOST_IN_GRID = 20
 _MOST_WITH_NUMBERS = 6
 _MOST_MIX_UPS = 10
+_LABEL_ROOM = alt.ExprRef("containerSize()[0] / 3.5")
 _SCOPES: dict[type, str] = {
     Levels: "Labels, confusions, confidence and cases are those of the coarse level.",
     Tags: "Confusions, confidence and cases are of each story's likeliest label: right if the story has it.",
@@ -107,9 +108,12 @@ def _grid(pairs: pl.DataFrame, chosen: set[str], names: tuple[str, ...]) -> Spec
     size = 12 if few else 11
     base = alt.Chart().encode(
         x=alt.X("answer:N", title="The model's answer", scale=order).axis(
-            orient="top", labelAngle=0 if len(labels) <= 3 else -90, labelLimit=80, labelFontSize=size
+            orient="top",
+            labelAngle=0 if len(labels) <= 3 else -90,
+            labelLimit=_LABEL_ROOM,
+            labelFontSize=size,
         ),
-        y=alt.Y("truth:N", title="True label", scale=order).axis(labelLimit=80, labelFontSize=size),
+        y=alt.Y("truth:N", title="True label", scale=order).axis(labelLimit=_LABEL_ROOM, labelFontSize=size),
         tooltip=[
             alt.Tooltip("truth:N", title="True label"),
             alt.Tooltip("answer:N", title="Answer"),

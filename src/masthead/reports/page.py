@@ -16,7 +16,9 @@ import base64
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ import jinja2
 from markupsafe import Markup
 
 from masthead.archive.files import written_whole
+from masthead.errors import MastheadError
 from masthead.evaluation.result import figure
 from masthead.notes import counted
 
@@ -77,11 +80,23 @@ def static(name: str) -> str:
 
 @cache
 def chart_library() -> str:
-    """Vega, Vega-Lite and Vega-Embed, from vl-convert's own copies."""
+    """Vega, Vega-Lite and Vega-Embed, from vl-convert's own copies.
+
+    Bundling them takes about a second, so the result is kept beside the compiled code where it can be.
+    """
     import altair
     import vl_convert
 
-    return vl_convert.javascript_bundle(vl_version=altair.SCHEMA_VERSION.rsplit(".", 1)[0])
+    grammar = altair.SCHEMA_VERSION.rsplit(".", 1)[0]
+    kept = Path(__file__).with_name("__pycache__") / f"vega-{grammar}-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    library = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", grammar)
+    with suppress(OSError, MastheadError):
+        kept.parent.mkdir(exist_ok=True)
+        with written_whole(kept) as draft:
+            draft.write_bytes(library.encode())
+    return library
 
 
 def percent(share: float | None) -> str:

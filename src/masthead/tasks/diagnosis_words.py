@@ -27,7 +27,7 @@ class Reading(NamedTuple):
     """Characters of a text. Many openings show a group's words better than a few whole texts."""
 
 
-GLANCE = Reading(1000, 50_000, 2)
+GLANCE = Reading(600, 30_000, 2)
 """For the model file: quick, and with nothing that only one story says."""
 STUDY = Reading(20_000, 1_500_000, 1)
 

@@ -10,12 +10,14 @@ window.masthead = {
 };
 {
   // A chart takes its width from the page, so one that is folded away waits until it is shown.
-  const shown = new ResizeObserver((entries) => {
-    for (const { target, contentRect } of entries) {
-      if (!contentRect.width) continue;
-      shown.unobserve(target);
-      masthead.draw(target, JSON.parse(target.nextElementSibling.textContent));
-    }
-  });
-  document.querySelectorAll(".chart").forEach((chart) => shown.observe(chart));
+  const drawOnceShown = (chart) => {
+    if (!chart.clientWidth) return;
+    hidden.unobserve(chart);
+    masthead.draw(chart, JSON.parse(chart.nextElementSibling.textContent));
+  };
+  const hidden = new ResizeObserver((entries) => entries.forEach(({ target }) => drawOnceShown(target)));
+  for (const chart of document.querySelectorAll(".chart")) {
+    hidden.observe(chart);
+    drawOnceShown(chart);
+  }
 }
