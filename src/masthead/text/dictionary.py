@@ -42,11 +42,13 @@ def _column(source: Source) -> list[str]:
 
 
 def _listed(path: Path) -> list[str] | None:
-    """The words of a file with one on each line and no header, or None if it is no such file."""
+    """The words of a file with one on each line, or None if it is no such file."""
     kind = extension(path.name)
     if kind != path.suffix.lower() or kind not in _LISTS + _LISTS_OR_TABLES or not os.path.isfile(path):  # noqa: PTH113
         return None
     lines = [line.strip() for line in _text(path).splitlines() if line.strip()]
+    if lines and lines[0].lower() == _COLUMN and kind in _LISTS:
+        return lines[1:]
     if lines and _HEADER.search(lines[0]):
         return None
     if kind in _LISTS_OR_TABLES:
