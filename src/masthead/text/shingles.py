@@ -25,7 +25,7 @@ from masthead.text.alphabet import (
     Alphabet,
     alphabet,
 )
-from masthead.text.folding import HASH_SEED, fold
+from masthead.text.folding import fold
 from masthead.text.utf8 import Utf8
 
 # A token's traits are the kinds of its own characters and of those that were skipped before it.
@@ -34,10 +34,10 @@ AFTER_PUNCTUATION = np.uint64(1 << PUNCTUATION)
 HAS_DIGIT = np.uint64(1 << DIGIT)
 HAS_LETTER = np.uint64(1 << LETTER)
 HAS_CAPITAL = np.uint64(1 << 7)
+"""Also set on Chinese numerals: to swap one is to change a fact, as with a name."""
 IS_WORD = np.uint64(1 << DIGIT | 1 << LETTER | 1 << SYLLABLE)
 _IS_IDEOGRAPH = np.uint64(1 << IDEOGRAPH)
 _IS_UNSPACED = np.uint64(1 << UNSPACED)
-_TRAITS = np.uint64(0xFF)
 
 WORD_WEIGHT = 5
 IDEOGRAPH_WEIGHT = 3
@@ -48,6 +48,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _NONE = np.uint64(0)
 _ONE = np.uint64(1)
+_HAN_NUMERALS = "〇零一二两兩三四五六七八九十百千万萬亿億"
 _SIGNS = tuple(map(ord, "+-−$€£¥<>"))
 
 
@@ -56,21 +57,44 @@ class Tokens(NamedTuple):
 
     starts: NDArray[np.int64]
     tokens: NDArray[np.uint64]
+    folded: NDArray[np.uint32]
+    ends: NDArray[np.uint32]
+    """Token `i`, with what was skipped before it, is `folded[ends[i]:ends[i + 1]]`."""
 
 
-def tokenise(texts: Utf8) -> Tokens:
-    """Case, width, spacing and punctuation leave only traits. A number keeps its sign or currency."""
-    starts, tokens = np.zeros(len(texts) + 1, np.int64), np.empty(texts.size + 1, np.uint64)
-    folded = np.empty(texts.longest + 1, np.uint32)
-    _tokenise(texts.data, texts.starts, _alphabet_with_capitals(), folded, starts, tokens)
-    return Tokens(starts, tokens[: starts[-1]])
+def tokenise(texts: Utf8, *, spelled: bool = False) -> Tokens:
+    """Case, width, spacing and punctuation leave only traits. A number keeps its sign or currency.
+
+    `folded` and `ends` mean something only if `spelled`.
+    """
+    room = texts.size + len(texts) + 1
+    found = Tokens(
+        np.zeros(len(texts) + 1, np.int64),
+        np.empty(room, np.uint64),
+        np.empty(room if spelled else texts.longest + 1, np.uint32),
+        np.zeros(room if spelled else 2, np.uint32),
+    )
+    _tokenise(texts.data, texts.starts, _alphabet_with_capitals(), _STEPS, -int(spelled), *found)
+    return found._replace(tokens=found.tokens[: found.starts[-1]])
 
 
 @functools.cache
 def _alphabet_with_capitals() -> Alphabet:
     folded = alphabet().folded
-    lowered = (folded >> KIND_SHIFT == LETTER) & (folded & CODE_MASK != np.arange(TABLE_SIZE))
-    return alphabet()._replace(folded=folded | lowered.astype(np.uint32) << _CAPITAL_SHIFT)
+    capital = (folded >> KIND_SHIFT == LETTER) & (folded & CODE_MASK != np.arange(TABLE_SIZE))
+    capital[list(map(ord, _HAN_NUMERALS))] = True
+    return alphabet()._replace(folded=folded | capital.astype(np.uint32) << _CAPITAL_SHIFT)
+
+
+def _step(kind: int, following: int) -> tuple[int, int, int, int]:
+    """A mask for the hash so far, whether a token ends here, the trait, and whether this may be a sign."""
+    goes_on = kind >= DIGIT and following >= DIGIT
+    ends = kind > PUNCTUATION and not goes_on
+    return -goes_on, ends, 1 << kind, (kind, following) == (PUNCTUATION, DIGIT)
+
+
+# A table, since the compiler turns the same sums into branches, which are mispredicted at every word.
+_STEPS = np.array([_step(*divmod(pair, 8)) for pair in range(64)]).astype(np.uint64)
 
 
 @kernel
@@ -78,29 +102,42 @@ def _tokenise(
     data: NDArray[np.uint8],
     offsets: NDArray[np.int64],
     letters: Alphabet,
-    folded: NDArray[np.uint32],
+    steps: NDArray[np.uint64],
+    spelled: int,
     starts: NDArray[np.int64],
     tokens: NDArray[np.uint64],
+    folded: NDArray[np.uint32],
+    ends: NDArray[np.uint32],
 ) -> None:
-    """Writes at every character and moves on only where a token ends: a branch there would be mispredicted."""
-    found = _NONE
+    """Writes at every character, and moves on only where a token ends. `spelled` is a mask."""
+    found = first = _NONE
     for row in range(len(starts) - 1):
+        last = first + np.uint64(fold(data, offsets[row], offsets[row + 1], letters, folded[first:], None))
         state = traits = _NONE
-        for at in range(np.uint64(fold(data, offsets[row], offsets[row + 1], letters, folded, None))):
+        for at in range(first, last):
             character = np.uint64(folded[at])
-            kind, following = np.int64(character) >> KIND_SHIFT, folded[at + _ONE] >> KIND_SHIFT
+            step = character >> np.uint64(KIND_SHIFT) << np.uint64(3) | np.uint64(
+                folded[at + _ONE] >> KIND_SHIFT
+            )
             code = character & np.uint64(CODE_MASK)
-            if (kind == PUNCTUATION) & (following == DIGIT) and not state and _is_sign(code):
-                kind = np.int64(DIGIT)
-            state = (state << np.uint64(7) | state >> np.uint64(57)) + (code ^ HASH_SEED) * _MULTIPLIER
-            traits |= _ONE << np.uint64(kind) | character >> np.uint64(_CAPITAL_SHIFT - 7) & HAS_CAPITAL
-            tokens[found] = (state ^ state >> _HALF) * _MULTIPLIER & ~_TRAITS | traits
-            goes_on = np.uint64((kind >= DIGIT) & (following >= DIGIT))
-            ends = np.uint64(kind > PUNCTUATION) ^ goes_on
-            found += ends
-            state &= _NONE - goes_on
-            traits &= ends - _ONE
+            if steps[step, 3] and _is_sign(code) and (at == first or folded[at - _ONE] >> KIND_SHIFT < DIGIT):
+                step = np.uint64(DIGIT << 3 | DIGIT)
+            state = (state << np.uint64(7) | state >> np.uint64(57)) + _spread(code)
+            traits |= steps[step, 2] | character >> np.uint64(_CAPITAL_SHIFT - 7) & HAS_CAPITAL
+            tokens[found] = state & ~np.uint64(0xFF) | traits
+            ends[(found & np.uint64(spelled)) + _ONE] = at + _ONE
+            found += steps[step, 1]
+            state &= steps[step, 0]
+            traits &= steps[step, 1] - _ONE
         starts[row + 1] = found
+        first = last + _ONE & np.uint64(spelled)
+
+
+@inlined
+def _spread(code: np.uint64) -> np.uint64:
+    """Not linear, or a step in one letter could be undone by 128 steps in the next."""
+    product = code * _MULTIPLIER
+    return product ^ product >> _HALF
 
 
 @inlined
@@ -133,5 +170,5 @@ def write_shingles(
         token = tokens[np.uint64(first) + at]
         # Each token pushes older ones out of the 64 bits, by as much as it says.
         push = 32 - 10 * ((token & _IS_IDEOGRAPH) != 0) - 21 * ((token & _IS_UNSPACED) != 0)
-        window = (window << np.uint64(push)) + (token >> _HALF)
+        window = (window << np.uint64(push)) + (identity(token) * _MULTIPLIER >> _HALF)
         shingles[np.uint64(to) + at] = (window ^ window >> np.uint64(29)) * _MULTIPLIER >> _HALF

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import inlined
+from masthead.mining.copies.gaps import KINDS
 from masthead.text.shingles import identity, write_shingles
 
 _SLOTS_A_SHINGLE = 3
-_NEAR = 12
-"""A match further than this from where it was expected must go on for `_PROOF` more tokens."""
+_NEAR = 3
+"""A match behind us, or further than this from where it was expected, must go on for `_PROOF` tokens."""
 _PROOF = 2
 _MOST_REPEATS = 16
 
@@ -25,6 +26,8 @@ class Scratch(NamedTuple):
     counted: NDArray[np.bool_]
     gaps: NDArray[np.int64]
     """Rows of: where the row's differing tokens start and stop, then the other's."""
+    counts: NDArray[np.int64]
+    """Of each kind of gap."""
 
     @classmethod
     def for_texts(cls, longest: int) -> Self:
@@ -35,6 +38,7 @@ class Scratch(NamedTuple):
             np.empty(2 * _SLOTS_A_SHINGLE * both + 1, np.int32),
             np.empty(both, np.bool_),
             np.empty((longest + 1, 4), np.int64),
+            np.empty(KINDS, np.int64),
         )
 
 
@@ -95,7 +99,7 @@ def find_gaps(row: NDArray[np.uint64], other: NDArray[np.uint64], scratch: Scrat
                     twin = np.int64(twins[twin])
                 else:
                     break
-            if twin < 0 or not _is_anchor(row, at, other, twin, at - done + other_done):
+            if twin < 0 or not _is_anchor(row, at, other, twin, done, other_done):
                 continue
         stop, other_stop, floor = at, twin, other_done if twin >= other_done else 0
         while stop > done and other_stop > floor and _same(row, stop - 1, other, other_stop - 1):
@@ -109,9 +113,11 @@ def find_gaps(row: NDArray[np.uint64], other: NDArray[np.uint64], scratch: Scrat
 
 
 @inlined
-def _is_anchor(row: NDArray[np.uint64], at: int, other: NDArray[np.uint64], twin: int, expected: int) -> bool:
+def _is_anchor(
+    row: NDArray[np.uint64], at: int, other: NDArray[np.uint64], twin: int, done: int, other_done: int
+) -> bool:
     proven = True
-    if abs(twin - expected) > _NEAR:
-        for ahead in range(1, min(_PROOF + 1, len(row) - at, len(other) - twin)):
-            proven &= _same(row, at + ahead, other, twin + ahead)
+    if twin < other_done or abs(twin - other_done - (at - done)) > _NEAR:
+        for ahead in range(1, min(_PROOF + 1, len(row) - at)):
+            proven &= twin + ahead < len(other) and _same(row, at + ahead, other, twin + ahead)
     return proven

@@ -26,6 +26,7 @@ class Rules(NamedTuple):
     fewest_agreeing: int
     measures_sketches: bool
     chained: bool
+    numerals: NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,14 @@ def batches(texts: pl.Series, places: NDArray[np.uint8], pairs: NDArray[np.int64
 
 def cluster_batch(rules: Rules, batch: Batch) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """For each of the batch's rows, the row kept in its place and their similarity."""
-    texts, rows = tokenise(Utf8.of(batch.texts)), len(batch.rows)
+    texts, rows = tokenise(Utf8.of(batch.texts), spelled=True), len(batch.rows)
     scratch = Scratch.for_texts(int(np.diff(texts.starts).max()))
     bounds = batch.pairs.searchsorted(np.arange(rows + 1) << ROW_BITS)
     strict = np.zeros(rows, np.bool_)
     # A template shows itself only after some of its texts were merged, so then the batch is done again.
     for _ in range(2):
         kept, similarity, templates = np.arange(rows), np.ones(rows), np.zeros(rows, np.bool_)
-        blanks = Blanks(*np.zeros((2, len(texts.tokens)), np.uint8))
+        blanks = Blanks.of(texts)
         options = batch.pairs & ROW_MASK
         _cluster(
             texts, batch.places, bounds, options, rules, strict, scratch, blanks, kept, similarity, templates
@@ -101,7 +102,7 @@ def _cluster(
     Its options are the rows kept in place of `options[bounds[row]:bounds[row + 1]]`. When chained, they
     are those rows themselves, and it joins up the clusters of all that it is a copy of.
     """
-    starts, tokens = texts
+    starts, tokens = texts.starts, texts.tokens
     for row in range(len(kept)):
         for at in range(bounds[row], bounds[row + 1]):
             other = options[at] if rules.chained else kept[options[at]]
@@ -123,10 +124,10 @@ def _cluster(
             if alike < rules.threshold:
                 continue
             found = find_gaps(ours, theirs, scratch)
-            if is_edit(ours, theirs, scratch.gaps, found, strict[row] or strict[other]):
+            if is_edit(texts, row, other, scratch, found, rules.numerals, strict[row] or strict[other]):
                 kept[max(root, other_root)], similarity[row] = min(root, other_root), alike
                 if not rules.chained:
-                    templates[other] |= note_blanks(scratch.gaps, found, blanks, starts[other])
+                    templates[other] |= note_blanks(scratch.gaps, found, blanks, other)
                     break
                 tries -= 1
     for row in range(len(kept)):

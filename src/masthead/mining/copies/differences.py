@@ -1,169 +1,165 @@
 """Whether what differs between two alike texts is editing, or makes them different stories.
 
-Shared shingles cannot tell a repost from the next text out of the same template. So each place where
-they differ is judged, and the less the texts share, the less may differ. Sizes are token weights.
+Shared shingles cannot tell a repost from the next text out of the same template. So each gap between them
+is judged, and the less the texts share, the less may differ. Sizes are token weights.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import inlined
-from masthead.text.folding import HASH_SEED, extend_hash
-from masthead.text.shingles import (
-    AFTER_PUNCTUATION,
-    AFTER_SPACE,
-    HAS_CAPITAL,
-    HAS_DIGIT,
-    HAS_LETTER,
-    IDEOGRAPH_WEIGHT,
-    IS_WORD,
-    WORD_WEIGHT,
-    identity,
-    weight,
+from masthead.mining.copies.alignment import Scratch
+from masthead.mining.copies.gaps import (
+    ADDITION,
+    CREDIT,
+    FACT,
+    INSERTION,
+    KINDS,
+    NAME,
+    NUMBERING,
+    REWORDING,
+    SLIP,
+    SWAP,
+    Side,
+    kind_of_gap,
+    side_of,
 )
+from masthead.text.shingles import HAS_DIGIT, HAS_LETTER, WORD_WEIGHT, Tokens, weight
 
 _TINY = 8 * WORD_WEIGHT
 """Texts that share less are copies only if they are equal."""
 _SHORT = 15 * WORD_WEIGHT
-"""Texts that share less may differ only by a small addition at an end."""
+"""Texts that share less may differ only by a small addition at an end, and by slips from `_A_SLIP` up."""
+_A_SLIP = 11 * WORD_WEIGHT
 _LONG = 150 * WORD_WEIGHT
 """This much shared text excuses one changed name or number, and any rewording."""
-_A_REWORDING = 12 * WORD_WEIGHT
-_SLIPS_A_FACT = 3
-_SHARED_A_REPLACED = 5
-_SHARED_AN_ADDED = 3
-_NAME = 6 * WORD_WEIGHT
-"""The most that a name weighs."""
-_LONGEST_SEARCH = 24
+_A_REWORDING = 10 * WORD_WEIGHT
+_TOKENS_A_NUMBER = 6
+"""A text with more numbers is a table, whose length excuses no change to them."""
 
-TEMPLATE = 4
-"""The `Blanks.changes` at which a place is a blank in a template."""
+_WEAK_HINT = 1
+_STRONG_HINT = 2
+_HINTS_OF_A_BLANK = 4
 
 
 class Blanks(NamedTuple):
-    """For each token of a kept text: what copies last put in its place, and how often that changed."""
+    """The evidence that kept texts are templates."""
 
     fills: NDArray[np.uint8]
-    changes: NDArray[np.uint8]
+    """For each token: a hash of what the last copy put in its place."""
+    hints: NDArray[np.uint8]
+    """For each token: grows whenever that changes."""
+    edited: NDArray[np.int64]
+    """For each text: how many of its copies replaced anything."""
 
-
-class _Own(NamedTuple):
-    """What one side of a gap has and the other lacks."""
-
-    size: int
-    longest_run: int
-    traits: np.uint64
-    digest: np.uint64
-
-
-@inlined
-def _own(
-    text: NDArray[np.uint64],
-    first: int,
-    last: int,
-    other: NDArray[np.uint64],
-    other_first: int,
-    other_last: int,
-) -> _Own:
-    size = run = longest_run = 0
-    traits, digest = np.uint64(0), HASH_SEED
-    for at in range(first, last):
-        token, shared = text[at], False
-        if at - first < _LONGEST_SEARCH:
-            for other_at in range(other_first, min(other_last, other_first + _LONGEST_SEARCH)):
-                shared |= identity(other[other_at]) == identity(token)
-        # A number in another place is another fact: 2-1 is not 1-2.
-        if shared and not (token & HAS_DIGIT and _moved(token, other, other_first + at - first, other_last)):
-            run = 0
-        else:
-            size, run = size + weight(token), run + weight(token)
-            longest_run = max(longest_run, run)
-            traits, digest = traits | token, extend_hash(digest, identity(token))
-    return _Own(size, longest_run, traits, digest)
-
-
-@inlined
-def _moved(number: np.uint64, other: NDArray[np.uint64], at: int, last: int) -> bool:
-    return at < last and other[at] & HAS_DIGIT != 0 and identity(other[at]) != identity(number)
-
-
-@inlined
-def _breaks(text: NDArray[np.uint64], at: int) -> bool:
-    """Whether a new phrase starts at this token."""
-    if not 0 < at < len(text):
-        return False
-    between_words = text[at] & IS_WORD != 0 and text[at - 1] & IS_WORD != 0
-    return bool(text[at] & (AFTER_PUNCTUATION if between_words else AFTER_PUNCTUATION | AFTER_SPACE) != 0)
-
-
-@inlined
-def _is_number(own: _Own) -> bool:
-    return bool(own.traits & (HAS_DIGIT | HAS_LETTER) == HAS_DIGIT and own.size <= 2 * WORD_WEIGHT)
+    @classmethod
+    def of(cls, texts: Tokens) -> Self:
+        fills, hints = np.zeros((2, len(texts.tokens) + 1), np.uint8)
+        return cls(fills, hints, np.zeros(len(texts.starts) - 1, np.int64))
 
 
 @inlined
 def is_edit(
-    row: NDArray[np.uint64], other: NDArray[np.uint64], gaps: NDArray[np.int64], found: int, strict: bool
+    texts: Tokens,
+    row: int,
+    other: int,
+    scratch: Scratch,
+    found: int,
+    numerals: NDArray[np.uint64],
+    strict: bool,
 ) -> bool:
-    """Whether the row is an edit of the other text. `strict` allows nothing to be replaced.
+    """After `find_gaps`: whether the row is an edit of the other text. `strict` lets nothing be replaced.
 
-    Afterwards each gap holds, in its first two cells, its fill and how much it hints at a template.
+    Afterwards each gap holds its fill, how much it hints at a template, and the other's token where it is.
     """
-    shared = 0
-    for token in row:
-        shared += weight(token)
-    facts = rewordings = slips = replaced = added = 0
+    gaps, counts = scratch.gaps, scratch.counts
+    start, stop = texts.starts[row], texts.starts[row + 1]
+    other_start, other_stop = texts.starts[other], texts.starts[other + 1]
+    size, numbers = _measure(texts, start, stop)
+    long, table = size >= _LONG, _TOKENS_A_NUMBER * numbers > stop - start
+    shared, replaced = size, 0
+    for kind in range(KINDS):
+        counts[kind] = 0
     for gap in range(found):
-        first, last, other_first, other_last = gaps[gap, 0], gaps[gap, 1], gaps[gap, 2], gaps[gap, 3]
-        ours = _own(row, first, last, other, other_first, other_last)
-        theirs = _own(other, other_first, other_last, row, first, last)
+        first, last = start + gaps[gap, 0], start + gaps[gap, 1]
+        other_first, other_last = other_start + gaps[gap, 2], other_start + gaps[gap, 3]
+        ours = side_of(texts, first, last, other_first, other_last, numerals)
+        theirs = side_of(texts, other_first, other_last, first, last, numerals)
+        # A gap can be at an end only if it leaves both texts something.
+        opens = first == start and other_first == other_start and last < stop and other_last < other_stop
+        closes = last == stop and other_last == other_stop and first > start and other_first > other_start
+        kind = kind_of_gap(texts, ours, theirs, opens, closes)
+        if table and kind >= INSERTION and (ours.traits | theirs.traits) & HAS_DIGIT:
+            kind = FACT
+        elif long and (opens or closes):
+            kind = ADDITION  # A headline, a dateline or a byline.
+        counts[kind] += 1
         shared -= ours.size
-        opens, closes = first == 0 and other_first == 0, last == len(row) and other_last == len(other)
-        hint = 0
-        if not (ours.size and theirs.size):
-            added += ours.size + theirs.size
-            slips += not (opens or closes) or (first < last and other_first < other_last)
-            facts += (opens or closes) and _is_number(ours if ours.size else theirs) and strict
-        else:
-            replaced += min(ours.size, theirs.size)
-            set_off = (opens and (_breaks(row, last) or _breaks(other, other_last))) or (
-                closes and (_breaks(row, first) or _breaks(other, other_first))
-            )
-            if set_off and not (_is_number(ours) and _is_number(theirs)):
-                # A credit, a tag or a link.
-                hint = np.int64(max(ours.size, theirs.size) <= _NAME)
-            elif ours.traits & (HAS_DIGIT | HAS_CAPITAL) and theirs.traits & (HAS_DIGIT | HAS_CAPITAL):
-                facts, hint = facts + 1, TEMPLATE // 2
-            elif min(ours.longest_run, theirs.longest_run) > IDEOGRAPH_WEIGHT:
-                rewordings, hint = rewordings + 1, -1
-            else:
-                slips += 1
-        gaps[gap, 0], gaps[gap, 1] = np.int64(ours.digest % np.uint64(255)) + 1, hint
-
-    if shared < _SHORT:
-        return shared >= _TINY and not (facts or slips or replaced) and _SHARED_AN_ADDED * added <= shared
-    if (strict and replaced) or _SHARED_A_REPLACED * replaced > shared:
+        replaced += min(ours.size, theirs.size)
+        gaps[gap, 0], gaps[gap, 1] = (
+            np.int64(ours.digest % np.uint64(255)) + 1,
+            _hint(kind, ours, theirs, long),
+        )
+        gaps[gap, 2] = min(other_first, other_stop - 1)
+    if strict and (replaced or counts[FACT] or counts[NUMBERING]):
         return False
-    for gap in range(found):
-        if gaps[gap, 1] < 0:
-            gaps[gap, 1] = TEMPLATE // 2 * (shared < _LONG)
-    if shared >= _LONG:
-        return facts <= shared // _LONG + (slips + rewordings) // _SLIPS_A_FACT
-    return facts <= slips // _SLIPS_A_FACT and rewordings < shared // _A_REWORDING
+    added = abs(size - _measure(texts, other_start, other_stop)[0])
+    return _allows(counts, shared, replaced, added, long, table)
 
 
 @inlined
-def note_blanks(gaps: NDArray[np.int64], found: int, blanks: Blanks, start: int) -> bool:
-    """After `is_edit`: whether the other text, which begins at `start`, has now shown itself a template.
+def _measure(texts: Tokens, start: int, stop: int) -> tuple[int, int]:
+    """A text's size, and how many numbers it has."""
+    size = numbers = 0
+    for at in range(np.uint64(start), np.uint64(stop)):
+        size += weight(texts.tokens[at])
+        numbers += texts.tokens[at] & (HAS_DIGIT | HAS_LETTER) == HAS_DIGIT
+    return size, numbers
+
+
+@inlined
+def _allows(
+    counts: NDArray[np.int64], shared: int, replaced: int, added: int, long: bool, table: bool
+) -> bool:
+    """`counts` has the number of gaps of each kind."""
+    facts = counts[FACT] + counts[NUMBERING]
+    if shared < _SHORT:
+        if facts or counts[REWORDING] or counts[INSERTION] or counts[CREDIT]:
+            return False
+        return shared >= (_A_SLIP if counts[SLIP] or counts[SWAP] else _TINY) and 3 * added <= shared
+    # A template makes no slips. Where there are some, one may have fallen on a name or a number.
+    excused = counts[SLIP] + counts[SWAP] // 2
+    if long:
+        if not table:
+            excused += shared // _LONG + (counts[INSERTION] + counts[REWORDING]) // 2
+        return bool(facts <= excused and 3 * replaced <= shared)
+    if counts[REWORDING] >= shared // _A_REWORDING:
+        return False
+    return bool(facts <= excused and 4 * replaced <= shared and 3 * added <= 2 * shared)
+
+
+@inlined
+def _hint(kind: int, ours: Side, theirs: Side, long: bool) -> int:
+    if kind in (FACT, NUMBERING):
+        return _STRONG_HINT
+    if long or not (ours.size and theirs.size):
+        return 0
+    return _STRONG_HINT if kind == REWORDING else _WEAK_HINT * (max(ours.size, theirs.size) <= NAME)
+
+
+@inlined
+def note_blanks(gaps: NDArray[np.int64], found: int, blanks: Blanks, other: int) -> bool:
+    """After `is_edit`: whether the other text has now shown itself a template.
 
     Edits fall anywhere, but a template's texts all differ in the same place.
     """
-    template = False
+    most = 0
     for gap in range(found):
-        fill, hint, at = gaps[gap, 0], gaps[gap, 1], start + gaps[gap, 2]
+        fill, hint, at = gaps[gap, 0], gaps[gap, 1], gaps[gap, 2]
         if hint and blanks.fills[at] != fill:
-            blanks.fills[at], blanks.changes[at] = fill, min(blanks.changes[at] + hint, TEMPLATE)
-            template |= blanks.changes[at] == TEMPLATE
-    return template
+            blanks.fills[at], blanks.hints[at] = fill, min(blanks.hints[at] + hint, 255)
+            most = max(most, np.int64(blanks.hints[at]))
+    blanks.edited[other] += most > 0
+    return bool(most >= _HINTS_OF_A_BLANK and 2 * most >= blanks.edited[other])

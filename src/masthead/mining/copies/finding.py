@@ -1,5 +1,6 @@
 """The way from texts to clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,11 +12,13 @@ from masthead.archive.executor import Work
 from masthead.errors import unknown_name
 from masthead.mining.copies.candidates import ROW_BITS, first_equal, likely_pairs
 from masthead.mining.copies.clustering import Rules, batches, cluster_batch
+from masthead.mining.copies.gaps import numerals
 from masthead.mining.copies.minhash import MinHash
+from masthead.mining.copies.simhash import SimHash
 from masthead.mining.copies.sketches import PLACES, Method, Sketches
-from masthead.text.utf8 import map_texts
+from masthead.text.utf8 import text_chunks
 
-METHODS = {"minhash": MinHash}
+METHODS: dict[str, Callable[..., Method]] = {"minhash": MinHash, "simhash": SimHash}
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ def find_copies(
     distinct = np.flatnonzero((first == kept) & (sketches.exact != 0))
     pairs = likely_pairs(sketches, distinct, method.fewest_agreeing, work)
     linked = list(batches(texts, sketches.places, pairs[pairs.searchsorted(settled << ROW_BITS) :]))
-    rules = Rules(float(method.threshold), method.fewest_agreeing, method.measures_sketches, chained)
+    rules = Rules(
+        float(method.threshold), method.fewest_agreeing, method.measures_sketches, chained, numerals()
+    )
     results = work.map(partial(cluster_batch, rules), linked, "Comparing alike texts")
     for result, batch in zip(results, linked, strict=True):
         kept[batch.rows], similarity[batch.rows] = result
@@ -75,7 +80,7 @@ def _sketch_all(texts: pl.Series, method: Method, work: Work) -> Sketches:
         np.empty((method.bands, rows), np.uint32),
     )
     done = 0
-    for part in map_texts(method.sketch, texts, work, "Looking for copies"):
+    for part in work.map(method.sketch, [texts[rows] for rows in text_chunks(texts)], "Looking for copies"):
         span = slice(done, done := done + len(part.exact))
         whole.exact[span], whole.places[span], whole.keys[:, span] = part
     return whole

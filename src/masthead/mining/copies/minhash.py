@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ _DOUBT = 2.5
 
 @dataclass(frozen=True)
 class MinHash:
-    threshold: float = 0.5
+    threshold: float = 0.4
     measures_sketches = False
 
     def __post_init__(self) -> None:
@@ -42,11 +43,12 @@ class MinHash:
     def bands(self) -> int:
         return 32 if self.threshold < 0.7 else 16
 
-    def sketch(self, texts: Utf8) -> Sketches:
-        tokens = tokenise(texts)
-        shingles, minima = np.empty(texts.longest, np.uint32), np.empty((len(texts), PLACES), np.uint32)
+    def sketch(self, texts: pl.Series) -> Sketches:
+        buffer = Utf8.of(texts)
+        tokens = tokenise(buffer)
+        shingles, minima = np.empty(buffer.longest, np.uint32), np.empty((len(texts), PLACES), np.uint32)
         places, keys = np.empty(minima.shape, np.uint8), np.empty((self.bands, len(texts)), np.uint32)
-        _sketch(tokens.starts, tokens.tokens, self.threshold >= 0.45, shingles, minima, places, keys)
+        _sketch(tokens.starts, tokens.tokens, self.threshold >= 0.4, shingles, minima, places, keys)
         return Sketches(exact_hashes(tokens), places, keys)
 
 

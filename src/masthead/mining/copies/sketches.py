@@ -3,12 +3,12 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import inlined, kernel
 from masthead.text.folding import HASH_SEED, extend_hash
 from masthead.text.shingles import Tokens, identity
-from masthead.text.utf8 import Utf8
 
 PLACES = 64
 """A sketch is this many bytes, one cache line. Alike texts agree in most places."""
@@ -39,7 +39,7 @@ class Method(Protocol):
     @property
     def bands(self) -> int: ...
 
-    def sketch(self, texts: Utf8) -> Sketches: ...
+    def sketch(self, texts: pl.Series) -> Sketches: ...
 
 
 @inlined
