@@ -21,9 +21,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 _COMMANDS = [demo.demo, models.train, models.predict, models.evaluate, models.compare, models.recipes]
-for _name in ("dedup", "words", "collect"):
-    if find_spec(f"masthead.cli.{_name}"):
-        _COMMANDS.append(getattr(import_module(f"masthead.cli.{_name}"), _name))
+for _module, _name in [
+    ("check", "check"),
+    ("dedup", "dedup"),
+    ("words", "words"),
+    ("audience", "hashtags"),
+    ("audience", "portraits"),
+    ("audience", "recommend"),
+    ("collect", "collect"),
+    ("serve", "serve"),
+]:
+    if find_spec(f"masthead.cli.{_module}") and hasattr(import_module(f"masthead.cli.{_module}"), _name):
+        _COMMANDS.append(getattr(import_module(f"masthead.cli.{_module}"), _name))
 for function in _COMMANDS:
     app.command()(command(function))
 

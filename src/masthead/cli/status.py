@@ -22,6 +22,7 @@ class _Status(logging.Handler):
         return self._draw if sys.stderr.isatty() else None
 
     def __enter__(self) -> None:
+        self._said: set[str] = set()
         notes.logger.addHandler(self)
         notes.logger.setLevel(logging.INFO)
 
@@ -31,8 +32,11 @@ class _Status(logging.Handler):
         notes.logger.setLevel(logging.NOTSET)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.clear()
-        print(record.getMessage(), file=sys.stderr)
+        # Every fold and every contender would say the same again.
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            self.clear()
+            print(message, file=sys.stderr)
 
     def silence_notes(self) -> None:
         notes.logger.setLevel(logging.ERROR)

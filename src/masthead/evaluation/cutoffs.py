@@ -35,10 +35,10 @@ def cutoffs(confidence: NDArray[Any], right: NDArray[np.bool_], row_best: NDArra
 
 
 def describe_cutoffs(found: tuple[Cutoff, ...]) -> list[str]:
-    return [
-        f"At {each.precision:.0%} precision it can tag {each.share:.0%} of rows: "
-        f"--min-confidence {each.min_confidence:g}."
-        if each.min_confidence is not None
-        else f"No --min-confidence gives {each.precision:.0%} precision on this test."
-        for each in found
-    ]
+    return [f"At {each.precision:.0%} precision: {_offer(each)}." for each in found]
+
+
+def _offer(cutoff: Cutoff) -> str:
+    if cutoff.min_confidence is None:
+        return "no confidence is high enough on this test"
+    return f"{cutoff.share:.0%} of rows can be tagged, with --min-confidence {cutoff.min_confidence:g}"

@@ -1,6 +1,7 @@
 """How far a score may be off, when rows of one group (copies, an outlet, a user) are not independent."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,18 @@ def share_interval(hits: NDArray[np.bool_], groups: NDArray[np.uint64]) -> tuple
     """Wilson's 95% interval, at the number of independent rows that the groups leave."""
     share, error = float(hits.mean()), standard_error(hits.astype(np.float64), groups)
     rows = share * (1 - share) / error**2 + 1 if error else len(np.unique(groups))
+    low, high = wilson(np.array(share), np.array(rows))
+    return float(low), float(high)
+
+
+def wilson(
+    shares: NDArray[np.float64], rows: NDArray[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Wilson's 95% interval of each share of so many independent rows."""
     pad = _Z_95**2 / rows
-    middle = (share + pad / 2) / (1 + pad)
-    reach = math.sqrt(pad * share * (1 - share) + pad**2 / 4) / (1 + pad)
-    return max(0.0, min(middle - reach, share)), min(1.0, max(middle + reach, share))
+    middle = (shares + pad / 2) / (1 + pad)
+    reach = np.sqrt(pad * shares * (1 - shares) + pad**2 / 4) / (1 + pad)
+    return (middle - reach).clip(0, shares), (middle + reach).clip(shares, 1)
 
 
 def ratio_interval(

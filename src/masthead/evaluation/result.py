@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
+from masthead.evaluation.cutoffs import Cutoff, describe_cutoffs
 from masthead.evaluation.paired import Paired
 from masthead.notes import counted
 
@@ -65,6 +66,8 @@ class Scores:
     classes: tuple[ClassScore, ...] = ()
     baseline_key: str = ""
     """The entry of `baseline` that the verdict is against, if it is not the headline's own."""
+    cutoffs: tuple[Cutoff, ...] = ()
+    """For labels: what `--min-confidence` buys."""
 
     def baseline_of(self, metric: str) -> float | None:
         """The figure to beat: of several trivial forecasts, the one with the least such error."""
@@ -137,7 +140,10 @@ class Evaluation(Scores):
 
     def __repr__(self) -> str:
         lines = [f"{name:<16}{value:>9}{baseline:>10}" for name, value, baseline in self.table()]
-        return "\n".join([self.verdict, "", f"{'model':>25}{'baseline':>10}", *lines])
+        advice = describe_cutoffs(self.cutoffs)
+        return "\n".join(
+            [self.verdict, "", f"{'model':>25}{'baseline':>10}", *lines, *[""] * bool(advice), *advice]
+        )
 
     def _repr_html_(self) -> str:
         rows = "".join(

@@ -12,6 +12,8 @@ from masthead.errors import MastheadError, unknown_name
 Rows = NDArray[np.int64]
 
 KINDS = ("time", "outlet", "user", "random", "folds")
+HASHTAG = "hashtag"
+"""Posts under one hashtag tell one story, so stories with this column keep each on one side too."""
 TEST_SHARE = 0.18
 _FEWEST_FOR_ONE_CUT = 1000
 """Below this many rows every row is tested, in folds."""
@@ -71,8 +73,10 @@ def _attempt(
 ) -> Holdout | str:
     """The hold-out of this kind, or why there is none."""
     if kind in ("random", "folds"):
-        folds = _deal(copies, parts if kind == "folds" else 1, seed)
-        return Holdout(kind, folds, copies) if folds else "all the texts are copies of one"
+        tags = _numbered(stories[HASHTAG]) if HASHTAG in stories else np.zeros_like(copies)
+        groups = np.where(tags, tags, copies)
+        folds = _deal(groups, parts if kind == "folds" else 1, seed)
+        return _without_copies(kind, folds, groups, copies) if folds else "all the texts are copies of one"
     if kind not in stories:
         return f"no column has that role; name one with --{kind}"
     column = stories[kind]
@@ -95,6 +99,25 @@ def _attempt(
         folds = _deal(groups, 1 if one_cut else parts, seed)
     if not folds:
         return "most rows have the same time"
+    if HASHTAG in stories:
+        folds = tuple(_one_side_each(fold, _numbered(stories[HASHTAG])) for fold in folds)
+    return _without_copies(kind, folds, groups, copies)
+
+
+def _one_side_each(fold: Fold, hashtags: NDArray[np.uint64]) -> Fold:
+    """The fold with each hashtag only on the side where it is commoner."""
+    numbers = hashtags.astype(np.int64)
+    train, test = (
+        np.bincount(numbers[rows], minlength=numbers.max() + 1) for rows in (fold.train, fold.test)
+    )
+    tests = (test * len(fold.train) > train * len(fold.test))[numbers]
+    untagged = numbers == 0
+    return Fold(fold.train[(untagged | ~tests)[fold.train]], fold.test[(untagged | tests)[fold.test]])
+
+
+def _without_copies(
+    kind: str, folds: tuple[Fold, ...], groups: NDArray[np.uint64], copies: NDArray[np.uint64]
+) -> Holdout | str:
     fresh = tuple(
         Fold(fold.train, fold.test[~among(copies[fold.test], np.sort(copies[fold.train]))]) for fold in folds
     )

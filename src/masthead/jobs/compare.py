@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from masthead.archive.reading import Source
 from masthead.errors import MastheadError, unknown_name
 from masthead.evaluation.comparison import Comparison, Contender
 from masthead.evaluation.paired import paired_test
-from masthead.jobs.posing import LearningOptions, pose
+from masthead.jobs.posing import LearningOptions, files_read, pose
 from masthead.jobs.writing import FilePath, TableOutput
 from masthead.tasks.options import listed, open_archive, work_of
 from masthead.tasks.recipes import find_recipe
 from masthead.tasks.recipes.recipe import Recipe, spelt
 from masthead.tasks.tuning import for_tuning, tuned
+
+_SWEPT_OPTIONS = ("dictionary", "feature")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class _Entry:
     recipe: Recipe
     swept: dict[str, str]
     changes: dict[str, object]
+    options: LearningOptions
 
     @property
     def name(self) -> str:
@@ -47,28 +50,29 @@ def compare(
 ) -> Comparison:
     """Test each `recipe`, with every combination of the values in `sweep`, on the same held-out rows.
 
-    A key of `sweep` or `set` applies to the recipes that have it. `output` gets the result's `table`, or with
-    `by_class` its figures for each class.
+    A key of `sweep` or `set` applies to the recipes that have it. `sweep` also takes `dictionary` and
+    `feature`, with `none` for none and `+` between columns. `output` gets the result's `table`, or
+    with `by_class` its figures for each class.
     """
     work, source = work_of(options, LearningOptions), open_archive(archive, options)
-    inputs = [*source.paths, options.get("ratings"), options.get("dictionary")]
-    destination = TableOutput(output, inputs, report)
+    values = _values(sweep or {})
+    named = [*(set or {}).values(), *chain(*values.values())]
+    destination = TableOutput(output, files_read(source, options, named), report)
     posed = pose(source, listed(target), options, work)
-    problem = for_tuning(posed.problem) if tune else posed.problem
-    recipes = [find_recipe(problem.task.name, name) for name in dict.fromkeys(listed(recipe)) or [None]]
-    entries = _entries(recipes, sweep or {}, set or {})
+    recipes = [find_recipe(posed.problem.task.name, name) for name in dict.fromkeys(listed(recipe)) or [None]]
+    entries = _entries(recipes, values, set or {})
 
     contenders, losses, silent = [], [], replace(work, progress=None)
     for done, entry in enumerate(entries):
         work.report(f"Testing {entry.name}", done, len(entries))
-        started = time.perf_counter()
+        # The rows and their hold-out do not depend on the options that can be swept.
+        own = pose(source, listed(target), options | entry.options, silent) if entry.options else posed
+        problem, started = for_tuning(own.problem) if tune else own.problem, time.perf_counter()
         changes = tuned(problem, entry.recipe, entry.changes, silent) if tune else entry.changes
         fit = problem.prepare(entry.recipe, entry.recipe.read_settings(changes), silent)
         task, trial, _ = problem.test(fit, silent)
-        evaluation, seconds = (
-            trial.evaluation(task, posed.target, len(problem.rows)),
-            time.perf_counter() - started,
-        )
+        evaluation = trial.evaluation(task, posed.target, len(problem.rows))
+        seconds = time.perf_counter() - started
         contenders.append(Contender(entry.name, entry.recipe.name, entry.swept, evaluation, seconds, None))
         losses.append(trial.losses(task))
 
@@ -89,27 +93,39 @@ def compare(
     return comparison
 
 
+def _values(sweep: Mapping[str, Iterable[object]]) -> dict[str, list[str]]:
+    """As they would be typed, each once."""
+    given = {
+        key: each if isinstance(each, Iterable) and not isinstance(each, str) else [each]
+        for key, each in sweep.items()
+    }
+    values = {key: [*dict.fromkeys(spelt(value).strip() for value in each)] for key, each in given.items()}
+    if not all(each and all(each) for each in values.values()):
+        raise MastheadError("--sweep takes KEY=V1,V2, with no value empty.")
+    return values
+
+
 def _entries(
-    recipes: list[Recipe], sweep: Mapping[str, Iterable[object]], fixed: Mapping[str, object]
+    recipes: list[Recipe], values: dict[str, list[str]], fixed: Mapping[str, object]
 ) -> list[_Entry]:
     """Each recipe with each combination of its swept settings, all checked before any is fitted."""
     keys = {recipe.name: [each.name for each in fields(recipe.settings)] for recipe in recipes}
     known = [key for own in keys.values() for key in own]
-    for key in [*sweep, *fixed]:
+    for key in [*(key for key in values if key not in _SWEPT_OPTIONS), *fixed]:
         if key not in known:
             raise unknown_name("setting", key, known, where=f"recipe {' or '.join(keys)}")
-    values = {
-        key: [*dict.fromkeys(map(spelt, [each] if isinstance(each, str) else each))]
-        for key, each in sweep.items()
-    }
-    if not all(values.values()):
-        raise MastheadError("--sweep takes KEY=V1,V2, with at least one value.")
     entries = []
     for recipe in recipes:
-        own = {key: each for key, each in values.items() if key in keys[recipe.name]}
+        settings = keys[recipe.name]
+        own = {key: each for key, each in values.items() if key in (*settings, *_SWEPT_OPTIONS)}
         for combination in product(*own.values()):
             swept = dict(zip(own, combination, strict=True))
-            changes = {key: value for key, value in fixed.items() if key in keys[recipe.name]} | swept
+            changes = {key: value for key, value in {**fixed, **swept}.items() if key in settings}
+            options = {key: _option(key, value) for key, value in swept.items() if key not in settings}
             recipe.read_settings(changes)
-            entries.append(_Entry(recipe, swept, changes))
+            entries.append(_Entry(recipe, swept, changes, cast(LearningOptions, options)))
     return entries
+
+
+def _option(key: str, value: str) -> str | list[str] | None:
+    return None if value.lower() in ("none", "auto") else value.split("+") if key == "feature" else value

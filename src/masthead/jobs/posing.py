@@ -12,6 +12,7 @@ from masthead.archive.executor import Work
 from masthead.archive.reading import Source
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
+from masthead.evaluation.splits import HASHTAG
 from masthead.features.stories import StoryReader
 from masthead.jobs.reading import story_reader
 from masthead.tasks.detection import choose_task
@@ -20,6 +21,8 @@ from masthead.tasks.options import Options, listed
 from masthead.tasks.problem import Problem, holdout_for
 from masthead.tasks.targets import target_column
 from masthead.tasks.task import Choices
+
+_HASHTAGS_A_LABEL = 2
 
 
 class LearningOptions(Options, total=False):
@@ -62,6 +65,7 @@ def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, wor
     reader, stories = reader.settle(archive, options.get("date_format"))
     if split is not None:
         stories = stories.with_columns(split=_sides(archive.frame[archive.column(split)]))
+    stories = stories.with_columns(*_hashtags(archive, column, reserved))
     everything = Labelled.of(stories, kind.read_target(column), work)
 
     task = kind.of(everything if split is None else _side(everything, "train", split), choices)
@@ -76,6 +80,11 @@ def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, wor
     return Posed(problem, column.name, reader.only(kept))
 
 
+def files_read(archive: Archive, options: LearningOptions, settings: Iterable[object]) -> list[object]:
+    """Whatever may name an input, which no output may replace."""
+    return [*archive.paths, options.get("ratings"), options.get("dictionary"), *settings]
+
+
 def _choices(options: LearningOptions) -> Choices:
     given: dict[str, Any] = {name: options.get(name) for name in ("settle", "busy", "separator")}
     given["missing"] = tuple(listed(options.get("missing")))
@@ -88,6 +97,16 @@ def _choices(options: LearningOptions) -> Choices:
 
         given["dictionary"] = read_dictionary(source)
     return Choices(**{name: value for name, value in given.items() if value is not None})
+
+
+def _hashtags(archive: Archive, target: pl.Series, reserved: Sequence[str]) -> list[pl.Series]:
+    """The column of hashtags that labelled the rows, if there is one and the test can keep them apart."""
+    for column in archive.frame:
+        if column.name.casefold() == HASHTAG and column.name not in reserved and not column.dtype.is_nested():
+            if column.n_unique() >= _HASHTAGS_A_LABEL * target.n_unique():
+                return [column.rename(HASHTAG)]
+            notes.warn("Too few hashtags a label to hold any out, so the test says little of new hashtags.")
+    return []
 
 
 def _sides(column: pl.Series) -> pl.Series:

@@ -13,7 +13,7 @@ from masthead.archive.reading import Source
 from masthead.archive.table import Archive
 from masthead.evaluation.paired import Paired, paired_test
 from masthead.evaluation.splits import among
-from masthead.jobs.posing import LearningOptions, pose
+from masthead.jobs.posing import LearningOptions, files_read, pose
 from masthead.jobs.writing import FilePath, check_outputs
 from masthead.tasks.diagnosis import diagnose
 from masthead.tasks.model import Model, ModelSource, model_name, open_model
@@ -44,7 +44,7 @@ def train(
     as an HTML page.
     """
     work, source = work_of(options, LearningOptions), open_archive(archive, options)
-    check_outputs([output, report], [*source.paths, like, options.get("ratings"), options.get("dictionary")])
+    check_outputs([output, report], [like, *files_read(source, options, (set or {}).values())])
     old, changes = None if like is None else open_model(like), dict(set or {})
     if old is not None:
         options = _inherited(old, source, options)

@@ -11,6 +11,7 @@ from masthead import notes
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError
 from masthead.features.stories import ALL_TEXT
+from masthead.mining.copies import find_copies
 from masthead.text.folding import fingerprints
 
 
@@ -21,7 +22,7 @@ class Labelled:
     hashes: NDArray[np.uint64]
     """Equal for texts that are equal once normalised."""
     copies: NDArray[np.uint64]
-    """Equal for rows that must not be on both sides of a test."""
+    """Equal for copies, and copies of copies, which must not be on both sides of a test."""
     places: NDArray[np.int64]
     """Each row's number in the archive."""
 
@@ -35,9 +36,10 @@ class Labelled:
             notes.warn(f"Left out {notes.counted(untagged, 'row')} with no {target.name!r}.")
         if blank := int((has_target & ~has_text).sum()):
             notes.warn(f"Left out {notes.counted(blank, 'row')} with no text.")
-        stories = stories.filter(usable)
+        stories = stories.filter(usable).rechunk()  # Taking rows from several chunks would copy the texts.
         hashes = fingerprints(stories[ALL_TEXT], work)
-        return cls(stories, target.filter(usable), hashes, hashes, np.flatnonzero(usable))
+        copies = hashes[find_copies(stories[ALL_TEXT], work, chained=True).cluster]
+        return cls(stories, target.filter(usable), hashes, copies, np.flatnonzero(usable))
 
     def __len__(self) -> int:
         return len(self.hashes)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from masthead.evaluation.cutoffs import cutoffs
 from masthead.evaluation.intervals import ratio_interval, surely_positive
 from masthead.evaluation.label_metrics import Tally, mean_auroc
 from masthead.evaluation.result import ClassScore, Scores
@@ -119,6 +120,9 @@ class Tags:
                 np.divide(*f1_terms(given)) - np.divide(*f1_terms(commonest)), groups
             ),
             classes=tuple(map(ClassScore, map(str, self.single.labels), *by_class)),
+            cutoffs=cutoffs(
+                stated, truth[given], np.where(estimates.recognised, probabilities.max(axis=1), -1)
+            ),
         )
 
     def losses(self, estimates: Outputs, truth: NDArray[Any]) -> NDArray[np.bool_]:

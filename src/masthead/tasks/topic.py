@@ -15,6 +15,7 @@ from masthead.archive.numbers import holds_numbers
 from masthead.archive.roles import TEXT_ROLES
 from masthead.errors import MastheadError
 from masthead.evaluation.calibration import fit_sharpness, softmax
+from masthead.evaluation.cutoffs import cutoffs
 from masthead.evaluation.intervals import share_interval, surely_positive
 from masthead.evaluation.label_metrics import Tally, auroc
 from masthead.evaluation.result import ClassScore, Scores
@@ -127,9 +128,8 @@ class Topic:
         classes = max(self.width, int(truth.max()) + 1)
         model, baseline = Tally.of(truth, predicted, classes), Tally.of(truth, baselines, classes)
         ranking = auroc(truth, probabilities)
-        confidence = (
-            float(probabilities.max(axis=1)[answered].mean(dtype=np.float64)) if answered.any() else None
-        )
+        highest = np.where(answered, probabilities.max(axis=1), -1)
+        confidence = float(highest[answered].mean(dtype=np.float64)) if answered.any() else None
         by_class = (each.tolist() for each in (model.actual, model.precision, model.recall, model.f1))
         return Scores(
             metrics={
@@ -148,6 +148,7 @@ class Topic:
             interval=share_interval(predicted == truth, groups),
             beats_baseline=surely_positive((predicted == truth) - (baselines == truth).astype(float), groups),
             classes=tuple(map(ClassScore, map(str, self.labels), *by_class)),
+            cutoffs=cutoffs(highest[answered], (predicted == truth)[answered], highest),
         )
 
     def losses(self, estimates: Outputs, truth: NDArray[Any]) -> NDArray[np.bool_]:

@@ -79,7 +79,7 @@ def try_on(task: Task, predictor: Predictor, rows: Labelled, seen: NDArray[np.bo
     outputs = outputs_of(predictor, fresh.stories, work)
     truth, baselines = task.truth(fresh.target), _repeated(task.baseline(), len(fresh))
     return Trial(
-        fresh, outputs, task.estimates(outputs), truth, baselines, fresh.hashes, "given", int(seen.sum())
+        fresh, outputs, task.estimates(outputs), truth, baselines, fresh.copies, "given", int(seen.sum())
     )
 
 

@@ -20,7 +20,7 @@ def recode(data: bytes, encoding: str, name: str) -> bytes:
 
 
 def detect_encoding(data: bytes, name: str) -> str:
-    if _is_damaged_utf8(data):
+    if is_damaged_utf8(data):
         return "UTF-8"
     import chardet
 
@@ -34,7 +34,7 @@ def detect_encoding(data: bytes, name: str) -> str:
     return encoding
 
 
-def _is_damaged_utf8(data: bytes) -> bool:
+def is_damaged_utf8(data: bytes) -> bool:
     """Other encodings form valid UTF-8 letters only by chance, far less often than they break its rules."""
     valid = data.decode(errors="ignore")
     faults = len(data.decode(errors="replace")) - len(valid)

@@ -6,9 +6,16 @@ from masthead.errors import MastheadError, unknown_name
 from masthead.tasks.recipes.recipe import Recipe
 
 _MODULES = {
-    "topic": {"fast": "fast"},
-    "count": {"fast": "count_fast", "forest": "forest", "boosted": "boosted"},
-    "lean": {"fast": "lean_fast", "soft-vote": "soft_vote"},
+    "topic": {
+        "fast": "fast",
+        "best": "best",
+        "committee": "committee",
+        "cnn-lstm": "cnn_lstm",
+        "hybrid": "hybrid",
+        "bilstm-xgboost": "bilstm_xgboost",
+    },
+    "count": {"fast": "count_fast", "best": "best", "forest": "forest", "boosted": "boosted"},
+    "lean": {"fast": "lean_fast", "best": "best", "soft-vote": "soft_vote"},
 }
 """For each task, its recipes' modules by name. The first is the default."""
 

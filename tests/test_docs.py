@@ -1,0 +1,38 @@
+"""The examples in the docs run as written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import masthead
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_SAMPLE_EXAMPLES = ["README.md", "commands.md", "testing.md", "topics.md"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name in WITH_SAMPLE_EXAMPLES], ids=lambda page: page.name
+)
+def test_examples_run_on_the_sample(page, cli, tmp_path, monkeypatch, capsys):
+    for file in (Path(masthead.__file__).parent / "sample").glob("*.csv"):
+        (tmp_path / file.name).write_bytes(file.read_bytes())
+    monkeypatch.chdir(tmp_path)
+    text, ran = page.read_text("utf-8"), 0
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in re.findall(r"^masthead (.*)", block, re.MULTILINE):
+            assert cli(*shlex.split(line, comments=True)).code == 0
+            ran += 1
+    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(block, {})
+        assert capsys.readouterr().out
+        ran += 1
+    assert ran
