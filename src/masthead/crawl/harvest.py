@@ -7,7 +7,7 @@ from masthead import notes
 from masthead.crawl.documents import reason_of
 from masthead.crawl.journal import Journal, Row
 from masthead.crawl.store import Store
-from masthead.crawl.story import Story
+from masthead.crawl.story import Story, is_web
 from masthead.crawl.times import is_before, stamp
 from masthead.errors import MastheadError
 
@@ -63,6 +63,8 @@ class Harvest:
         self.matched.update(story.selected.keys())
         if self.is_old(time):
             return
+        if is_page and self.known.has_borrowed_url(row):
+            row["url"] = story.origin if is_web(story.origin) else None
         if (place := self.known.find(row)) is None:
             try:
                 self._store.refuse_oversize(row)

@@ -5,6 +5,8 @@ from typing import Any
 
 from masthead.crawl.story import address_key, is_front_page, is_web, wording_key
 
+_TELLING = ("origin", "title", "time")
+
 
 class Known:
     """Finds a story's row. Rows are numbered in the order that they are added."""
@@ -12,7 +14,7 @@ class Known:
     def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
         self._rows: dict[str, int] = {}
         self._files: set[tuple[Any, Any]] = set()
-        self._urls: set[str] = set()
+        self._urls: dict[str, Mapping[str, Any]] = {}
         self._count = 0
         for row in rows:
             self.add(row)
@@ -22,7 +24,8 @@ class Known:
         keys = [address_key(str(each)) for each in (url, origin) if each] + _without_address(row)
         for key in keys:
             self._rows.setdefault(key, self._count)
-        self._urls.update(keys[:1] if url else ())
+        if url:
+            self._urls.setdefault(keys[0], {name: row.get(name) for name in _TELLING})
         self._files.add((origin, row.get("collected")))
         self._count += 1
         return self._count - 1
@@ -34,6 +37,14 @@ class Known:
     def is_page(self, address: str) -> bool:
         """Whether this is a story's own address. An origin may be a feed, which has to be read again."""
         return address_key(address) in self._urls and not is_front_page(address)
+
+    def has_borrowed_url(self, row: Mapping[str, Any]) -> bool:
+        """Whether a page gives another story's address as its own, as pages from a careless template do."""
+        key = address_key(row["url"] or "")
+        owner = self._urls.get(key)
+        if owner is None or key == address_key(row["origin"]):
+            return False
+        return all(row[name] != owner[name] for name in _TELLING)
 
     def find(self, row: Mapping[str, Any]) -> int | None:
         """`is_page` in a row says that its origin held this story alone, as a feed does not."""

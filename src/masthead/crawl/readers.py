@@ -59,7 +59,7 @@ class _Reader:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
 
     def read(self, path: str, selection: "Selection") -> Story | str:
@@ -95,6 +95,8 @@ def _outcome(path: str, selection: "Selection") -> Story | str:
 
 
 def _serve() -> None:
+    # trafilatura loads this optional library, and NumPy with it, for a language check that is not used here.
+    sys.modules["py3langid"] = None  # type: ignore[assignment]
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     with suppress(EOFError):
         while True:

@@ -11,14 +11,15 @@ from masthead.crawl.story import host_of, is_web
 _DAYS_OF_COMMENTS = 14
 
 
-def recent_pages(store: Store, since: str | None) -> dict[int, str]:
+def recent_pages(store: Store, since: str | None, date_format: str | None) -> dict[int, str]:
     """Each recent row's address on the web, by its place in the archive.
 
     A row is recent if it was published after `since`. Without that: if it was last collected within two
     weeks of its publication or, having no time, within the last two weeks.
     """
     rows = store.texts("origin", "url", "time", "collected").with_row_index()
-    time, collected = parse_times(rows["time"]), parse_times(rows["collected"]).instant
+    time = parse_times(rows["time"], date_format=date_format)
+    collected = parse_times(rows["collected"], date_format=date_format).instant
     if since:
         is_recent = time.local >= datetime.fromisoformat(since).replace(tzinfo=None)
     else:

@@ -19,7 +19,7 @@ from masthead.crawl.known import Known
 from masthead.crawl.story import COLUMNS, COUNTS
 from masthead.errors import MastheadError
 
-_IDENTITY = ("origin", "url", "title", "text", "collected")
+_IDENTITY = ("origin", "url", "title", "text", "time", "collected")
 _REFRESHED = ("comments", "collected")
 _MOST_IN_A_CELL = 32_767
 

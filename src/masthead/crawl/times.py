@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from masthead.archive.date_layouts import layout_of
 from masthead.errors import MastheadError
 
-_RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} \d{4} [\d:]+ (?:[+-]\d{4}|GMT|UTC?|[ECMP][SD]T)")
+_RFC_822 = re.compile(r"(?:\w{3}, )?\d\d? \w{3} \d{4} [\d:]+ (?:[+-]\d{4}|GMT|UTC?|[ECMP][SD]T)")
 _DAY = len("2024-03-04")
 
 

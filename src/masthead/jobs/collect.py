@@ -75,7 +75,7 @@ def collect(
     with closing(Journal(path)) as journal:
         store = Store.read(path)
         harvest = Harvest(store, journal, wanted)
-        recent = recent_pages(store, wanted.since) if refresh else {}
+        recent = recent_pages(store, wanted.since, date_format) if refresh else {}
         try:
             Walk(harvest, fetcher, selection, work, follow, recent).run(found)
         except BaseException:
@@ -122,7 +122,7 @@ def _save(path: Path | None, journal: Journal, harvest: Harvest, selection: Sele
     table = Store.read(path).extend(journal.rows(is_new=True), journal.rows(is_new=False), columns)
     journal.clear()
     for column in columns:
-        if harvest.pages_read and not harvest.matched[column]:
+        if (harvest.pages_read or harvest.tally["added"]) and not harvest.matched[column]:
             notes.warn(f"--select found no {column} in the {notes.counted(harvest.pages_read, 'page')} read.")
     size = f" {path} has {notes.counted(len(table), 'row')}." if path else ""
     notes.tell(harvest.summary() + size)

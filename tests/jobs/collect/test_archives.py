@@ -99,6 +99,14 @@ def test_a_moved_folder_adds_nothing(save_pages, tmp_path):
     assert len(masthead.collect(folder.rename(tmp_path / "moved"), tmp_path / "a.csv")) == 2
 
 
+def test_stories_that_claim_one_address_are_all_kept_and_copies_are_not(save_pages, tmp_path):
+    folder = save_pages([0, 1, 2], extra='<link rel="canonical" href="https://news.test/latest">')
+    (folder / "copy.html").write_bytes((folder / "000.html").read_bytes())
+    for refresh in (False, True):
+        table = masthead.collect(folder, tmp_path / "a.csv", refresh=refresh)
+        assert table["title"].to_list() == ["Story 0", "Story 1", "Story 2"]
+
+
 def test_a_saved_pages_count_is_as_of_when_it_was_saved(save_pages):
     folder = save_pages([0])
     os.utime(folder / "000.html", (0, datetime(2024, 2, 1, tzinfo=UTC).timestamp()))
