@@ -123,17 +123,4 @@ def speed(bench: Bench) -> Table:
     return Table("Counts: speed", header, rows)
 
 
-def bold(bench: Bench) -> Table:
-    """What the bold passages of haacked's Markdown add, with recipe `forest`, on the test rows. Recipe `fast`
-    reads bold words only as part of the text.
-    """
-    train, test = bench.train_and_test("haacked")
-    rows = []
-    for views in "bold", "facts", "bold+facts", "words+facts", "words+bold+facts":
-        model = masthead.train(train, "comments", recipe="forest", set={"views": views}, threads=THREADS)
-        columns = model.predict(test).select("expected", "median", "comments").to_numpy().T
-        rows.append([views, _figures(*columns)])
-    return Table("Counts: the worth of bold text", ["Views", "RMSE / MAE / Spearman"], rows)
-
-
-CASES = [accuracy, speed, bold]
+CASES = [accuracy, speed]

@@ -7,7 +7,7 @@ import pytest
 from masthead.archive.executor import Work
 from masthead.features import history, similar
 from masthead.features.facts import Facts
-from masthead.features.facts_plain import names_of, numbers_of
+from masthead.features.facts_plain import Plain, names_of
 from masthead.features.history import Timeline
 from masthead.features.history_folds import Folds
 from masthead.features.history_level import Level
@@ -66,7 +66,7 @@ def test_authors_are_read_however_they_are_listed(cells):
     "cells", [[2, 0, None], ["2", "0", "n/a"], [["a.jpg", "b.jpg"], [], None], ["a.jpg | b.jpg", "[]", None]]
 )
 def test_images_are_counted_however_they_are_listed(cells):
-    assert numbers_of(pl.DataFrame({"images": cells}), "images").to_list() == [2, 0, None]
+    np.testing.assert_array_equal(Plain(pl.DataFrame({"images": cells})).numbers("images"), [2, 0, np.nan])
 
 
 def test_an_author_s_past_is_of_finished_stories_only():

@@ -11,15 +11,16 @@ each fact of each story in words. A missing value is NaN.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
-from masthead.features import facts_plain as plain
-from masthead.features.history import Clock, Names, PastTotals, Places, Timeline
+from masthead.features.facts_names import Names
+from masthead.features.facts_plain import Plain, name_columns, number_facts, readable
+from masthead.features.history import Clock, PastTotals, Places, Timeline
 from masthead.features.similar import Similar
 from masthead.features.stories import ALL_TEXT
 
@@ -69,33 +70,32 @@ class Facts:
         they are known only after publication, so they are no facts themselves. With a `prior`, for a centred
         target, each mean also counts that many zeros and stands without its number.
         """
-        numbers = {}
-        for fact in plain.number_facts(stories):
-            if fact not in history:
-                values = plain.numbers_of(stories, fact)
-                numbers[fact] = None if values.has_nulls() else float(np.median(values.to_numpy()))
-        lists = {column: plain.names_of(stories, column) for column in plain.name_columns(stories)}
-        kinds = {column: _commonest(lists[column]) for column in lists if one_hot and column != "authors"}
-        names = {column: Names.of(lists[column]) for column in lists if column in past_of}
-        averaged = {plain.readable(each): plain.numbers_of(stories, each).to_numpy() for each in history}
+        plain, named = Plain(stories), name_columns(stories)
+        numbers = {fact: _usual(plain.numbers(fact)) for fact in number_facts(stories) if fact not in history}
+        kinds = {
+            column: _commonest(plain.names(column)) for column in named if one_hot and column != "authors"
+        }
+        averaged = {readable(column): plain.numbers(column) for column in history} or {"count": target}
         pasts = tuple(
-            Past(column, name, PastTotals.of(names[column], values, timeline))
-            for column in names
-            for name, values in (averaged or {"count": target}).items()
+            Past(column, name, PastTotals.of(plain.names(column), values, timeline))
+            for column in named
+            if column in past_of
+            for name, values in averaged.items()
         )
         index, found = Similar.fit(stories[ALL_TEXT], target, timeline, work) if similar else (None, None)
         facts = cls(numbers, kinds, pasts, index, timeline.clock, prior)
-        matrix = facts._matrix(stories, timeline.visible, lists, names, found)
+        matrix = facts._matrix(plain, timeline.visible, found)
         kept = tuple(replace(past, totals=past.totals.bounded(timeline.clock)) for past in pasts)
         return replace(facts, pasts=kept), matrix
 
     def transform(self, stories: pl.DataFrame) -> NDArray[np.float32]:
         """Any column but the text may be absent."""
-        visible, remembered = self.clock.visible(stories), {past.column for past in self.pasts}
-        lists = {column: plain.names_of(stories, column) for column in remembered.union(self.kinds)}
-        names = {column: Names.of(lists[column]) for column in remembered}
-        found = self.similar.find(stories[ALL_TEXT], visible) if self.similar else None
-        return self._matrix(stories, visible, lists, names, found)
+        return self.of_plain(Plain(stories), self.clock.visible(stories))
+
+    def of_plain(self, plain: Plain, visible: Places) -> NDArray[np.float32]:
+        """`transform`, for a caller that has begun to read the stories."""
+        found = self.similar.find(plain.stories[ALL_TEXT], visible) if self.similar else None
+        return self._matrix(plain, visible, found)
 
     @property
     def names(self) -> list[str]:
@@ -109,18 +109,18 @@ class Facts:
 
     def phrases(self, stories: pl.DataFrame) -> dict[str, pl.Series]:
         """For each group, what it says of each story, such as `section Sport`; null if the story lacks it."""
-        phrases = plain.phrases(stories, [*self.kinds, *(past.column for past in self.pasts)], self.numbers)
+        phrases = Plain(stories).phrases([*self.kinds, *(past.column for past in self.pasts)], self.numbers)
         if self.similar:
             phrases[SIMILAR] = pl.repeat(SIMILAR, len(stories), eager=True)
         return phrases
 
     def _columns(self) -> list[tuple[str, str]]:
-        columns = [(plain.readable(fact),) * 2 for fact in self.numbers]
+        columns = [(readable(fact),) * 2 for fact in self.numbers]
         for column, kinds in self.kinds.items():
-            group = plain.readable(column)
+            group = readable(column)
             columns += [(group, f"{group} {kind}") for kind in (*kinds, "(other)")]
         for past in self.pasts:
-            group = plain.readable(past.column)
+            group = readable(past.column)
             columns.append((group, f"{group}: past mean {past.value}"))
             if not self.prior:
                 columns.append((group, f"{group}: past stories with a {past.value}"))
@@ -129,20 +129,15 @@ class Facts:
         return columns
 
     def _matrix(
-        self,
-        stories: pl.DataFrame,
-        visible: Places,
-        lists: dict[str, pl.Series],
-        names: dict[str, Names],
-        similar: NDArray[np.float32] | None,
+        self, plain: Plain, visible: Places, similar: NDArray[np.float32] | None
     ) -> NDArray[np.float32]:
-        columns = [
-            plain.numbers_of(stories, fact).fill_null(np.nan if usual is None else usual).to_numpy()
+        columns: list[NDArray[Any]] = [
+            np.where(np.isnan(plain.numbers(fact)), np.nan if usual is None else usual, plain.numbers(fact))
             for fact, usual in self.numbers.items()
         ]
-        columns += [_one_hot(lists[column], kinds) for column, kinds in self.kinds.items()]
+        columns += [_one_hot(plain.names(column), kinds) for column, kinds in self.kinds.items()]
         for past in self.pasts:
-            sums, sizes = past.totals.before(names[past.column], visible)
+            sums, sizes = past.totals.before(plain.names(past.column), visible)
             if self.prior:
                 columns.append(sums / (sizes + self.prior))
             else:
@@ -153,19 +148,24 @@ class Facts:
         return np.column_stack(columns).clip(-largest, largest).astype(np.float32)
 
 
-def _commonest(lists: pl.Series) -> tuple[str, ...]:
-    sizes = lists.explode().drop_nulls().str.to_lowercase().rename("name").value_counts()
+def _usual(values: NDArray[np.float64]) -> float | None:
+    return None if np.isnan(values).any() else float(np.median(values))
+
+
+def _commonest(names: Names) -> tuple[str, ...]:
+    sizes = names.lowered.rename("name").value_counts()
     common = sizes.filter(pl.col("count") >= _FEWEST_OF_A_KIND).sort(
         "count", "name", descending=[True, False]
     )
     return tuple(common["name"].head(_MOST_KINDS))
 
 
-def _one_hot(lists: pl.Series, kinds: tuple[str, ...]) -> NDArray[np.float32]:
+def _one_hot(names: Names, kinds: tuple[str, ...]) -> NDArray[np.float32]:
     """A story with no common name is an other."""
-    names = lists.explode().drop_nulls().str.to_lowercase()
-    numbers = names.cast(pl.Enum(kinds), strict=False).to_physical().cast(pl.Int64).fill_null(len(kinds))
-    matrix = np.zeros((len(lists), len(kinds) + 1), np.float32)
-    matrix[np.repeat(np.arange(len(lists)), lists.list.len().to_numpy()), numbers.to_numpy()] = 1
+    numbers = (
+        names.lowered.cast(pl.Enum(kinds), strict=False).to_physical().cast(pl.Int64).fill_null(len(kinds))
+    )
+    matrix = np.zeros((names.stories, len(kinds) + 1), np.float32)
+    matrix[names.rows, numbers.to_numpy()] = 1
     matrix[:, -1] = ~matrix[:, :-1].any(axis=1)
     return matrix

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from masthead.archive.cells import is_missing
+from masthead.features.facts_names import Names
 from masthead.features.stories import ALL_TEXT, FEATURE, LOCAL_TIME
 
 WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 
-_BETWEEN_AUTHORS = r"[;|,，、；]| and | & "
 _NUMBERS = {
     "number of authors": "authors",
     "weekday": LOCAL_TIME,
@@ -33,61 +35,64 @@ def name_columns(stories: pl.DataFrame) -> list[str]:
 
 
 def number_facts(stories: pl.DataFrame) -> list[str]:
-    """What `numbers_of` can give for these stories."""
+    """What `Plain.numbers` can give for these stories."""
     own = [name for name, kind in stories.schema.items() if name.startswith(FEATURE) and kind != pl.String]
     return [fact for fact in [*_NUMBERS, *own] if _is_filled(stories, _NUMBERS.get(fact, fact))]
 
 
 def names_of(stories: pl.DataFrame, column: str) -> pl.Series:
     """For each story a list of distinct names, which is empty if it has none or the column is absent."""
-    if not _is_filled(stories, column):
-        return pl.Series([[]], dtype=pl.List(pl.String)).new_from_index(0, len(stories))
-    cells = stories[column]
-    if isinstance(cells.dtype, pl.List | pl.Array):
-        cells = cells.cast(pl.List(cells.dtype.inner))
-        cells = cells.list.eval(_as_text(pl.element(), cells.dtype.inner)).list.join("\n")  # type: ignore[attr-defined]
-    else:
-        cells = pl.select(_as_text(pl.lit(cells), cells.dtype)).to_series()
-        if column == "authors":
-            cells = cells.str.replace_all(_BETWEEN_AUTHORS, "\n")
-    distinct = cells.fill_null("").unique(maintain_order=True)
-    names = pl.DataFrame({"cell": distinct, "name": distinct.str.split("\n")}).explode("name")
-    names = names.with_columns(pl.col("name").str.strip_chars().str.strip_chars("[]'\""))
-    lists = (
-        names.with_columns(name=names["name"].set(is_missing(names["name"]), None))
-        .group_by("cell", maintain_order=True)
-        .agg(pl.col("name").drop_nulls().unique(maintain_order=True))
-    )
-    return lists["name"].gather(cells.fill_null("").cast(pl.Enum(distinct)).to_physical())
+    return Names.of(stories, column).lists()
 
 
-def numbers_of(stories: pl.DataFrame, fact: str) -> pl.Series:
-    """As Float64; null where a story lacks it."""
-    column = _NUMBERS.get(fact, fact)
-    if not _is_filled(stories, column):
-        return pl.repeat(None, len(stories), dtype=pl.Float64, eager=True)
-    cells = stories[column]
-    match fact:
-        case "number of authors":
-            cells = names_of(stories, column).list.len().replace(0, None)
-        case "weekday":
-            cells = cells.dt.weekday()
-        case "hour":
-            cells = cells.dt.hour()
-        case "length" | "title length":
-            cells = cells.str.len_chars()
-        case "images" | "videos":
-            cells = _how_many(cells)
-    return cells.cast(pl.Float64).fill_nan(None)
+class Plain:
+    """Some stories' plain facts, each read when it is first asked for. Any column may be absent."""
 
+    def __init__(self, stories: pl.DataFrame) -> None:
+        self.stories = stories
+        self._names: dict[str, Names] = {}
+        self._numbers: dict[str, NDArray[np.float64]] = {}
 
-def phrases(stories: pl.DataFrame, names: Iterable[str], numbers: Iterable[str]) -> dict[str, pl.Series]:
-    """By each fact's readable name, what it says of each story; null where the story lacks it."""
-    spelt = {readable(fact): _in_words(fact, numbers_of(stories, fact)) for fact in numbers}
-    for column in names:
-        listed = names_of(stories, column).list.join(" & ").replace("", None)
-        spelt[readable(column)] = f"{'by' if column == 'authors' else readable(column)} " + listed
-    return spelt
+    def names(self, column: str) -> Names:
+        if column not in self._names:
+            self._names[column] = Names.of(self.stories, column)
+        return self._names[column]
+
+    def numbers(self, fact: str) -> NDArray[np.float64]:
+        """NaN where a story lacks it."""
+        if fact not in self._numbers:
+            self._numbers[fact] = np.asarray(self._read(fact), np.float64)
+        return self._numbers[fact]
+
+    def phrases(self, names: Iterable[str], numbers: Iterable[str]) -> dict[str, pl.Series]:
+        """By each fact's readable name, what it says of each story; null where the story lacks it."""
+        spelt = {
+            readable(fact): _in_words(fact, pl.Series(self.numbers(fact), nan_to_null=True))
+            for fact in numbers
+        }
+        for column in names:
+            listed = self.names(column).lists().list.join(" & ").replace("", None)
+            spelt[readable(column)] = f"{'by' if column == 'authors' else readable(column)} " + listed
+        return spelt
+
+    def _read(self, fact: str) -> NDArray[np.float64]:
+        column = _NUMBERS.get(fact, fact)
+        if not _is_filled(self.stories, column):
+            return np.full(len(self.stories), np.nan)
+        cells = self.stories[column]
+        match fact:
+            case "number of authors":
+                sizes = self.names(column).sizes
+                return np.where(sizes, sizes, np.nan)
+            case "weekday":
+                cells = cells.dt.weekday()
+            case "hour":
+                cells = cells.dt.hour()
+            case "length" | "title length":
+                cells = cells.str.len_chars()
+            case "images" | "videos":
+                cells = _how_many(cells).cast(pl.Float64)
+        return cells.to_numpy()
 
 
 def _in_words(fact: str, values: pl.Series) -> pl.Series:
@@ -101,15 +106,6 @@ def _in_words(fact: str, values: pl.Series) -> pl.Series:
 
 def _is_filled(stories: pl.DataFrame, column: str) -> bool:
     return column in stories and stories[column].null_count() < len(stories)
-
-
-def _as_text(cells: pl.Expr, kind: object) -> pl.Expr:
-    """A record stands for its name, and pandas' `7.0` for 7."""
-    if isinstance(kind, pl.Struct):
-        field = next((each for each in kind.fields if "name" in each.name.lower()), kind.fields[0])
-        return _as_text(cells.struct.field(field.name), field.dtype)
-    text = cells.cast(pl.String)
-    return text.str.strip_suffix(".0") if kind in (pl.Float32, pl.Float64) else text
 
 
 def _how_many(cells: pl.Series) -> pl.Series:

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from masthead.features import facts_plain as plain
-from masthead.features.history import Names
+from masthead.features.facts_plain import Plain, name_columns, number_facts, readable
 from masthead.features.sparse import SparseRows
 from masthead.features.vocabulary import FIRST_KNOWN
 from masthead.text.terms import FACT, TERM_KINDS
@@ -44,36 +42,34 @@ class Tags:
     numbers: tuple[str, ...]
 
     @classmethod
-    def of(cls, stories: pl.DataFrame) -> Self:
-        longest = {
-            column: int(plain.names_of(stories, column).list.len().to_numpy().max())
-            for column in plain.name_columns(stories)
-        }
+    def of(cls, plain: Plain) -> Self:
+        longest = {column: int(plain.names(column).sizes.max()) for column in name_columns(plain.stories)}
         return cls(
             {column: min(most, _MOST_NAMES) for column, most in longest.items() if most},
-            tuple(plain.number_facts(stories)),
+            tuple(number_facts(plain.stories)),
         )
 
     @property
     def groups(self) -> list[str]:
         """The readable name of each slot's fact."""
         slots = [column for column, slots in self.names.items() for _ in range(slots)]
-        return [plain.readable(fact) for fact in (*slots, *self.numbers)]
+        return [readable(fact) for fact in (*slots, *self.numbers)]
 
-    def tag(self, stories: pl.DataFrame) -> Tagged:
+    def tag(self, plain: Plain) -> Tagged:
         """That a fact is missing is a tag too."""
-        shape = len(stories), len(self.groups)
+        shape = len(plain.stories), len(self.groups)
         codes, values = np.full(shape, _MISSING), np.zeros(shape, np.float32)
         salts, slot = np.empty(shape[1], np.uint64), 0
         for column, slots in self.names.items():
-            names = Names.of(plain.names_of(stories, column).list.head(slots))
-            own = slot + np.arange(len(names.rows)) - names.rows.searchsorted(names.rows)
-            codes[names.rows, own] = names.hashes
-            values[:, slot] = values[names.rows, own] = _NAME_VALUE
+            names = plain.names(column)
+            first = (ranks := names.ranks) < slots
+            cells = names.rows[first], slot + ranks[first]
+            codes[cells] = names.hashes[first]
+            values[:, slot] = values[cells] = _NAME_VALUE
             salts[slot : slot + slots] = zlib.crc32(column.encode())
             slot += slots
         for place, fact in enumerate(self.numbers, start=slot):
-            steps = _steps(fact, plain.numbers_of(stories, fact).to_numpy())
+            steps = _steps(fact, plain.numbers(fact))
             known = ~np.isnan(steps)
             codes[known, place] = steps[known].astype(np.int64).view(np.uint64)
             values[:, place], salts[place] = _NUMBER_VALUE, zlib.crc32(fact.encode())
@@ -81,9 +77,6 @@ class Tags:
         terms = (terms ^ terms >> np.uint64(32)) * _ODD
         terms += np.uint64(FACT) - terms % np.uint64(TERM_KINDS)
         return Tagged(terms, values, (codes == _MISSING) & (values > 0))
-
-    def phrases(self, stories: pl.DataFrame) -> dict[str, pl.Series]:
-        return plain.phrases(stories, self.names, self.numbers)
 
 
 def _steps(fact: str, values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from masthead.archive.executor import Work
-from masthead.text.folding import fingerprints
+from masthead.features.facts_names import Names
 
 DAY = 86_400.0
 MOST_REMEMBERED = 20_000
@@ -75,19 +74,6 @@ class Timeline:
         places = np.empty_like(self.order)
         places[self.order] = np.arange(len(places))
         return places
-
-
-@dataclass(frozen=True)
-class Names:
-    """The names in one column, such as the authors: story `rows[i]` has the one with `hashes[i]`."""
-
-    rows: Places
-    hashes: NDArray[np.uint64]
-
-    @classmethod
-    def of(cls, lists: pl.Series) -> Self:
-        rows = np.repeat(np.arange(len(lists)), lists.list.len().to_numpy())
-        return cls(rows, fingerprints(lists.explode().drop_nulls(), Work(threads=1)))
 
 
 @dataclass(frozen=True)

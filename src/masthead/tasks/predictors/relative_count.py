@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from masthead.evaluation.count_heads import Heads
 from masthead.features.fact_terms import with_facts
 from masthead.features.facts import Facts
+from masthead.features.facts_plain import Plain
 from masthead.features.facts_tags import Tags
-from masthead.features.history import Clock
+from masthead.features.history import Clock, Places
 from masthead.features.history_level import Level
 from masthead.features.phrases import telling_phrases
 from masthead.features.stories import ALL_TEXT
@@ -48,8 +49,8 @@ class Correction:
         if self.trees.columns != 1 + len(self.facts.groups):
             raise ValueError("the trees do not fit the facts")
 
-    def matrix(self, stories: pl.DataFrame, scores: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.column_stack([scores, self.facts.transform(stories)])
+    def matrix(self, plain: Plain, visible: Places, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.column_stack([scores, self.facts.of_plain(plain, visible)])
 
 
 @dataclass(frozen=True)
@@ -78,18 +79,20 @@ class RelativeCount:
         return Count.width
 
     def outputs(self, stories: pl.DataFrame) -> Outputs:
-        scores = self._linear(stories).scores
+        plain, visible = Plain(stories), self.clock.visible(stories)
+        scores = self._linear(plain).scores
         if self.correction:
-            scores = self.correction.trees.predict(self.correction.matrix(stories, scores), scores)
-        level = self.level.at(self.clock.visible(stories))
+            scores = self.correction.trees.predict(self.correction.matrix(plain, visible, scores), scores)
+        level = self.level.at(visible)
         mean, median = self.heads.mean_and_median(scores)
         return forecast(stories, mean=level * mean, median=level * median)
 
     def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:
         """What moves a story the way it goes: up if it is busier than the usual one, else down."""
-        scored, phrases, matrix = self._linear(stories), self.tags.phrases(stories), None
+        plain = Plain(stories)
+        scored, phrases, matrix = self._linear(plain), plain.phrases(self.tags.names, self.tags.numbers), None
         if self.correction:
-            matrix = self.correction.matrix(stories, scored.scores)
+            matrix = self.correction.matrix(plain, self.clock.visible(stories), scored.scores)
             phrases |= self.correction.facts.phrases(stories)
         moves = self.moves(scored, matrix)
         direction = np.where(sum(moves.values()) >= 0, np.float32(1), np.float32(-1))
@@ -117,9 +120,9 @@ class RelativeCount:
             moves[name] = moves[name] + move if name in moves else move
         return moves
 
-    def _linear(self, stories: pl.DataFrame) -> Scored:
-        tagged = self.tags.tag(stories)
-        counted = count_terms(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules)
+    def _linear(self, plain: Plain) -> Scored:
+        tagged = self.tags.tag(plain)
+        counted = count_terms(Utf8.of(plain.stories[ALL_TEXT]), self.tfidf.rules)
         rows = self.tfidf.rows(with_facts(counted, tagged.terms))
         columns = tagged.write_into(rows)
         # A fact that training never lacked counts as the usual one.

@@ -14,7 +14,7 @@ from masthead.evaluation.count_calibration import tamed
 from masthead.evaluation.count_heads import Floats, Heads, damped
 from masthead.evaluation.splits import Rows
 from masthead.features.facts import Facts
-from masthead.features.facts_plain import name_columns
+from masthead.features.facts_plain import Plain, name_columns
 from masthead.features.facts_tags import Tagged, Tags
 from masthead.features.history import Timeline
 from masthead.features.history_folds import Folds
@@ -78,8 +78,9 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
     texts, pieces = examples.stories[ALL_TEXT], settings.pieces
     if pieces is None:
         pieces = texts.str.len_bytes().cast(int).sum() <= _MOST_BYTES_FOR_PIECES
-    tags = Tags.of(examples.stories)
-    tagged = tags.tag(examples.stories)
+    plain = Plain(examples.stories)
+    tags = Tags.of(plain)
+    tagged = tags.tag(plain)
     corpus = Corpus.of(texts, terms.TermRules(_PAIRED_WORDS, _PIECED_WORDS * pieces), work, tagged.terms)
     return partial(_fit, _Shared(examples, corpus, tags, tagged, settings), work)
 
