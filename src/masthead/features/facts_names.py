@@ -65,7 +65,7 @@ class Names:
     @property
     def ranks(self) -> NDArray[np.int64]:
         """Each name's place among its story's."""
-        return np.arange(len(self.rows)) - (self.sizes.cumsum() - self.sizes)[self.rows]
+        return np.asarray(np.arange(len(self.rows)) - (self.sizes.cumsum() - self.sizes)[self.rows])
 
     @property
     def lowered(self) -> pl.Series:

@@ -49,4 +49,4 @@ class Folds:
     def tested_weights(self) -> NDArray[np.float64]:
         """With a mean of 1."""
         weights = self.weights[self.tested, -1].astype(np.float64)
-        return weights / float(weights.mean())
+        return np.asarray(weights / weights.mean())
