@@ -1,14 +1,13 @@
 """The `masthead` command. Nothing heavy is imported until a command runs."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import masthead
-from masthead.cli import demo, models
+from masthead.cli import audience, check, collect, dedup, demo, models, serve, words
 from masthead.cli.running import command
 
 app = typer.Typer(
@@ -20,19 +19,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-_COMMANDS = [demo.demo, models.train, models.predict, models.evaluate, models.compare, models.recipes]
-for _module, _name in [
-    ("check", "check"),
-    ("dedup", "dedup"),
-    ("words", "words"),
-    ("audience", "hashtags"),
-    ("audience", "portraits"),
-    ("audience", "recommend"),
-    ("collect", "collect"),
-    ("serve", "serve"),
-]:
-    if find_spec(f"masthead.cli.{_module}") and hasattr(import_module(f"masthead.cli.{_module}"), _name):
-        _COMMANDS.append(getattr(import_module(f"masthead.cli.{_module}"), _name))
+_COMMANDS: list[Callable[..., None]] = [
+    demo.demo,
+    check.check,
+    models.train,
+    models.predict,
+    models.evaluate,
+    models.compare,
+    models.recipes,
+    dedup.dedup,
+    words.words,
+    audience.hashtags,
+    audience.portraits,
+    audience.recommend,
+    collect.collect,
+    serve.serve,
+]
 for function in _COMMANDS:
     app.command()(command(function))
 
