@@ -1,0 +1,64 @@
+"""Labelling posts by a map from hashtags to labels."""
+
+import polars as pl
+
+from masthead import notes
+from masthead.archive.cells import is_textual
+from masthead.archive.dates import holds_times
+from masthead.archive.numbers import holds_numbers
+from masthead.archive.table import Archive
+from masthead.audience.hashtags import folded
+from masthead.errors import MastheadError
+from masthead.tasks.topic import Topic
+
+LABEL, FINE = "label", "label_fine"
+
+
+def read_map(archive: Archive) -> pl.DataFrame:
+    """`hashtag, label`, and `label_fine` if the map has it. Rows that lack either of the first are ignored."""
+    named = {name.strip().casefold().replace(" ", "_"): name for name in archive.frame.columns}
+    levels = {LABEL: archive.column(LABEL)} | ({FINE: named[FINE]} if FINE in named else {})
+    key = archive.frame[named.get("hashtag") or _first_text(archive, *levels.values())]
+    labels = {level: Topic.read_target(archive.frame[name]) for level, name in levels.items()}
+    rows = pl.select(hashtag=folded(pl.lit(key.cast(pl.String))), **labels).drop_nulls(["hashtag", LABEL])
+    if rows.is_empty():
+        raise MastheadError(f"No row of {archive.name} has both a hashtag, in {key.name!r}, and a label.")
+    notes.tell(f"The map has {notes.counted(rows['hashtag'].n_unique(), 'hashtag')}, in {key.name!r}.")
+    if len(twice := rows.select("hashtag", LABEL).unique().filter(pl.len().over("hashtag") > 1)["hashtag"]):
+        notes.warn(
+            f"The map gives more than one label to {notes.counted(twice.n_unique(), 'hashtag')}, "
+            f"such as {twice.min()!r}. Their posts are left out."
+        )
+    return rows.unique(maintain_order=True)
+
+
+def label_posts(found: pl.DataFrame, mapping: pl.DataFrame) -> pl.DataFrame:
+    """`row`, the labels and `hashtag`, for the posts whose hashtags give them one label.
+
+    `hashtag` is the post's most used one, which ties it to the most other posts in a hold-out.
+    """
+    votes = found.with_columns(uses=pl.len().over("hashtag")).join(mapping, on="hashtag")
+    levels = mapping.columns[1:]
+    posts = (
+        votes.sort("uses", "hashtag", descending=[True, False])
+        .group_by("row")
+        .agg(
+            pl.col(levels).first(ignore_nulls=True),
+            pl.col("hashtag").first(),
+            pl.col(levels).drop_nulls().n_unique().name.suffix("s"),
+        )
+    )
+    agreed = posts.filter(pl.col(f"{LABEL}s") == 1)
+    if torn := len(posts) - len(agreed):
+        notes.warn(f"Left out {notes.counted(torn, 'post')} whose hashtags disagree.")
+    if FINE in levels and (unsure := int((agreed[f"{FINE}s"] > 1).sum())):
+        notes.tell(f"No {FINE} for {notes.counted(unsure, 'post')} whose hashtags agree only on the {LABEL}.")
+        agreed = agreed.with_columns(pl.when(pl.col(f"{FINE}s") == 1).then(FINE))
+    return agreed.select("row", *levels, "hashtag").sort("row")
+
+
+def _first_text(archive: Archive, *labels: str) -> str:
+    for column in archive.frame.drop(labels):
+        if is_textual(column) and not holds_numbers(column) and not holds_times(column):
+            return column.name
+    raise MastheadError(f"There is no column of hashtags in {archive.name}. A map has hashtag and label.")
