@@ -15,7 +15,6 @@ from masthead.kernels.compiling import kernel
 from masthead.kernels.lanes import LANES, add_scaled, aligned_zeros, load, prefetch, store
 from masthead.learners.linear import Linear
 
-_INTERCEPT_SQUARED = np.float32(0.25)
 _PASSES = 5
 
 
@@ -28,10 +27,11 @@ def fit_ridge(
     work: Work,
     *,
     passes: int,
+    intercept: float = 0.5,
 ) -> Linear:
     """For each problem `k`, minimises `|w|² + sum(costs[i, k] * (targets[i, k] - w · matrix[rows[i]])²)`.
 
-    The intercept is the weight of a constant feature, so targets should be about centred.
+    The bias comes from a constant feature of value `intercept`, so targets should be about centred.
     """
     problems = targets.shape[1]
     if problems > LANES or not targets.shape == costs.shape == (len(rows), problems):
@@ -41,10 +41,11 @@ def fit_ridge(
     state = aligned_zeros(len(rows), 3, LANES)
     state[:, 0, :problems], state[:, 1, :problems] = targets, costs
     random, spare = np.random.default_rng(work.seed), aligned_zeros(2, LANES)
+    lines, squared = state.reshape(-1, LANES), np.float32(intercept**2)
     for done in range(passes):
         work.report("", done, passes)
         order = random.permutation(len(rows))
-        _descend(matrix, rows[order], order, state.reshape(-1, LANES), model.weights[0], model.bias, spare)
+        _descend(matrix, rows[order], order, lines, model.weights[0], model.bias, squared, spare)
     return model
 
 
@@ -130,6 +131,7 @@ def _descend(
     state: NDArray[np.float32],
     weights: NDArray[np.float32],
     bias: NDArray[np.float32],
+    intercept_squared: np.float32,
     spare: NDArray[np.float32],
 ) -> None:
     """One pass. Rows come in random order, so what the next few need is fetched ahead."""
@@ -146,7 +148,7 @@ def _descend(
             prefetch(weights, matrix.columns[at])
 
         first, last = np.uint64(matrix.starts[rows[step]]), np.uint64(matrix.starts[rows[step] + 1])
-        scores, squares = load(bias, 0), _INTERCEPT_SQUARED
+        scores, squares = load(bias, 0), intercept_squared
         for at in range(first, last):
             scores = add_scaled(scores, load(weights, matrix.columns[at]), matrix.values[at])
             squares += matrix.values[at] * matrix.values[at]
@@ -161,7 +163,7 @@ def _descend(
             own[2, lane] += change
             spare[1, lane] = change
         changes = load(spare, 1)
-        store(bias, 0, add_scaled(load(bias, 0), changes, _INTERCEPT_SQUARED))
+        store(bias, 0, add_scaled(load(bias, 0), changes, intercept_squared))
         for at in range(first, last):
             column = matrix.columns[at]
             store(weights, column, add_scaled(load(weights, column), changes, matrix.values[at]))

@@ -1,18 +1,17 @@
 """Which task a target column asks for."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 import polars as pl
 
 from masthead.archive.cells import is_textual, spread_sample
 from masthead.errors import MastheadError, unknown_name
+from masthead.tasks.count import Count
+from masthead.tasks.lean import Lean
 from masthead.tasks.levels import Levels
 from masthead.tasks.tags import Tags
 from masthead.tasks.task import Task
 from masthead.tasks.topic import Topic
 
-_NAMES = ("lean", "count", "topic")
+_TASKS: dict[str, type[Task]] = {task.name: task for task in (Lean, Count, Topic)}
 """In the order in which they may claim a target."""
 _SAMPLE = 2000
 _SEPARATORS = "|;,，、；"
@@ -20,21 +19,16 @@ _SEPARATORS = "|;,，、；"
 
 def choose_task(column: pl.Series, name: str | None) -> type[Task]:
     """The task called `name`, or else the one that the column's name and cells imply."""
-    tasks: dict[str, type[Task]] = {
-        each: getattr(import_module(f"masthead.tasks.{each}"), each.title(), None)
-        for each in _NAMES
-        if find_spec(f"masthead.tasks.{each}")
-    }
     for shape in (Levels, Tags):
         if shape.claims(column):
             if name not in (None, shape.name):
                 raise MastheadError(f"--task {name} takes one value a row, and one --target.")
             return shape
     if name is not None:
-        if name not in tasks:
-            raise unknown_name("--task", name, tasks)
-        return tasks[name]
-    task = next((task for task in tasks.values() if task.claims(column)), None)
+        if name not in _TASKS:
+            raise unknown_name("--task", name, _TASKS)
+        return _TASKS[name]
+    task = next((task for task in _TASKS.values() if task.claims(column)), None)
     if task is None:
         raise MastheadError(
             f"Column {column.name!r} holds numbers. Say what they are: --task topic for names of classes, "

@@ -1,0 +1,48 @@
+"""Which terms belong to one outlet rather than to its side, from how unevenly outlets of a side use them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masthead.learners.bayes import ClassCounts
+
+
+@dataclass(frozen=True)
+class HouseStyle:
+    """For each term. An outlet that is alone on its side has no peer to differ from, and adds nothing."""
+
+    unevenness: NDArray[np.float32]
+    """Variance between outlets of one side, over what chance would give: about 1 for a shared term."""
+    excess: NDArray[np.float32]
+    """How many times more texts of one outlet have it than the rest of that side would foretell, at most."""
+
+    @classmethod
+    def of(cls, counts: ClassCounts, sides: NDArray[np.int32]) -> Self:
+        """The classes of `counts` are outlets, and `sides` has the side of each."""
+        squares, excess = np.zeros((2, counts.columns), np.float32)
+        freedom = 0
+        for side in np.unique(sides):
+            outlets = np.flatnonzero((sides == side) & (counts.rows_of_class > 0)).tolist()
+            if len(outlets) < 2:
+                continue
+            freedom += len(outlets) - 1
+            rows = int(counts.rows_of_class[outlets].sum())
+            total, squared = np.zeros((2, counts.columns), np.float32)
+            for outlet in outlets:
+                total[counts.present[outlet]] += counts.counts[outlet]
+            for outlet in outlets:
+                present, own, size = (
+                    counts.present[outlet],
+                    counts.counts[outlet],
+                    counts.rows_of_class[outlet],
+                )
+                squared[present] += own**2 / np.float32(size)
+                # One more text is imagined on each hand, so that a few sightings prove nothing.
+                foretold = (total[present] - own + 1) * np.float32(size / (rows - size)) + 1
+                excess[present] = np.maximum(excess[present], own / foretold)
+            # Pearson's chi-squared of texts with and without the term.
+            share = (total + 0.5) / (rows + 1)
+            squares += (squared - total**2 / rows) / (share * (1 - share))
+        return cls(squares / max(freedom, 1), excess)

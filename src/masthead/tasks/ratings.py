@@ -1,0 +1,105 @@
+"""`--ratings`: every story takes the lean of its outlet, from a table of outlets."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import polars as pl
+
+from masthead import notes
+from masthead.archive.reading import Source, read_archive
+from masthead.archive.role_names import name_rank
+from masthead.archive.table import Archive
+from masthead.errors import MastheadError
+from masthead.tasks.lean_labels import LEAN_NAME, holds_lean, read_sides
+from masthead.tasks.lean_outlets import outlet_key, outlet_names
+
+_NELA_RATERS = ("allsides, bias_rating", "media bias / fact check, label")
+"""The columns of NELA-GT-2018's labels that are about lean, the more trusted first."""
+_MOST_LISTED = 20
+
+
+def rate_outlets(outlets: pl.Series, ratings: Source) -> pl.Series:
+    """Each row's side, or null. Says which outlets are rated in two ways, unrated, or not found."""
+    table = read_archive(ratings)
+    rated = _ratings(table)
+    names = outlet_names(outlets)
+    sizes = names.drop_nulls().rename("name").value_counts().sort("count", "name", descending=[True, False])
+    found = {name: _listings(name, rated) for name in sizes["name"]}
+    sides = {name: {side for _, side in listings if side} for name, listings in found.items()}
+    settled = {name: min(theirs) for name, theirs in sides.items() if len(theirs) == 1}
+
+    _list(f"Not found in {table.name}, so left out", (name for name in found if not found[name]))
+    _list("Listed with no lean, so left out", (name for name in found if found[name] and not sides[name]))
+    _list(
+        "Listed with conflicting leans, so left out",
+        (f"{name} ({' and '.join(sorted(sides[name]))})" for name in found if len(sides[name]) > 1),
+    )
+    if not settled:
+        raise MastheadError(
+            f"None of the {notes.counted(len(found), 'outlet')} in {outlets.name!r} has a lean in "
+            f"{table.name}. If another column names the outlets, give it with --outlet."
+        )
+    result = names.replace_strict(settled, default=None, return_dtype=pl.String)
+    notes.tell(
+        f"Rated {len(settled):,} of {notes.counted(len(found), 'outlet')}, "
+        f"with {result.count():,} of {notes.counted(len(result), 'row')}."
+    )
+    return result
+
+
+Listing = tuple[str, str | None]
+"""An outlet's name in the ratings, and its side."""
+
+
+def _listings(name: str, rated: dict[str, list[Listing]]) -> list[Listing]:
+    """The same name is preferred to the same key, so that `abc.es` and `abc.net.au` can both be rated."""
+    key = outlet_key(name)
+    # `yahoo.com` is `Yahoo News`, and `buzzfeednews.com` is `Buzzfeed`.
+    alike = rated.get(key) or rated.get(f"{key}news") or rated.get(key.removesuffix("news"), [])
+    return [each for each in alike if each[0].strip().casefold() == name.strip().casefold()] or alike
+
+
+def _ratings(table: Archive) -> dict[str, list[Listing]]:
+    raters = _lean_columns(table)
+    names = outlet_names(_outlet_column(table, raters))
+    verdicts = [read_sides(table.frame[rater]) for rater in raters]
+    rated, disputed = defaultdict(list), []
+    for name, *given in zip(names, *verdicts, strict=True):
+        sides = list(dict.fromkeys(filter(None, given)))
+        if name is not None:
+            rated[outlet_key(name)].append((name, sides[0] if sides else None))
+            disputed += [f"{name} ({sides[0]}, not {sides[1]})"] if sides[1:] else []
+    _list(f"Where ratings conflict, following {raters[0]!r}", disputed)
+    return dict(rated)
+
+
+def _lean_columns(table: Archive) -> list[str]:
+    by_name = {name.strip().casefold(): name for name in table.frame.columns}
+    if published := [by_name[rater] for rater in _NELA_RATERS if rater in by_name]:
+        return published
+    fitting = [column.name for column in table.frame if holds_lean(column)]
+    named = [name for name in table.frame.columns if LEAN_NAME.search(name)]
+    # A column that is only named like a lean is still read, for the error to name the cell at fault.
+    if chosen := [name for name in fitting if name in named] or fitting or named[:1]:
+        return chosen
+    raise MastheadError(
+        f"No column of {table.name} holds a lean. --ratings takes a table with the columns outlet and lean: "
+        f"left, center or right. The columns are: {', '.join(map(repr, table.frame.columns[:_MOST_LISTED]))}."
+    )
+
+
+def _outlet_column(table: Archive, raters: list[str]) -> pl.Series:
+    """The one named like an outlet, or else the first."""
+    others = [name for name in table.frame.columns if name not in raters]
+    if not others:
+        raise MastheadError(
+            f"{table.name} has no column of outlets. --ratings takes the columns outlet and lean."
+        )
+    ranked = [(rank, name) for name in others if (rank := name_rank(name, "outlet"))]
+    return table.frame[min(ranked)[1] if ranked else others[0]]
+
+
+def _list(heading: str, outlets: Iterable[str]) -> None:
+    if names := list(outlets):
+        more = f", and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+        notes.warn(f"{heading}: {', '.join(names[:_MOST_LISTED])}{more}.")

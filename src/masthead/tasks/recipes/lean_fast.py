@@ -1,0 +1,139 @@
+"""Recipe `fast` for lean: ridge on the words and pairs that outlets of a side share."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead.archive.executor import Work
+from masthead.evaluation.splits import Rows
+from masthead.features.presence import presence_rows
+from masthead.features.sparse import SparseRows
+from masthead.features.stories import ALL_TEXT
+from masthead.features.tfidf import Corpus, inverse_frequency
+from masthead.features.vocabulary import FIRST_KNOWN, Vocabulary
+from masthead.learners.bayes import ClassCounts
+from masthead.learners.classes import Members
+from masthead.learners.house_style import HouseStyle
+from masthead.learners.linear import Linear
+from masthead.learners.ridge import fit_ridge
+from masthead.tasks.lean import Lean
+from masthead.tasks.lean_outlets import outlets_of
+from masthead.tasks.lean_weights import balanced_weights, cells_of, even_sample
+from masthead.tasks.predictors.lean_text import RULES, LeanText
+from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
+from masthead.text import terms
+from masthead.text.utf8 import Utf8
+
+_LEAST_BYTES, _MOST_BYTES = 30e6, 300e6
+"""Of text that is fitted, where the archive has that much."""
+_SIGHTINGS_A_TEXT_NEEDED = 400_000
+"""For every so many terms in the sample, a term must be in one more text to be kept."""
+_PADDING = 0.5
+"""Of a usual text's squared length."""
+_PASSES = 4
+_LONGEST_NAME = 40
+
+
+@dataclass(frozen=True)
+class Settings:
+    cost: float = setting(0.6, "How closely the ridge fits: the inverse of its penalty", within=(1e-6, 1e6))
+    wariness: float = setting(0.35, "How far to distrust terms that a side uses unevenly", within=(0, 4))
+    giveaway: float = setting(
+        7.0, "Drop terms this many times as common in one outlet as in its side", within=(1, 1e9)
+    )
+    megabytes: float = setting(
+        2.5, "How much text of each outlet to fit, in a large archive", within=(1e-3, 1e6)
+    )
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The stories that are fitted, with the terms that may be."""
+
+    sides: tuple[str, ...]
+    rows: Rows
+    cells: NDArray[np.int32]
+    side_of_cell: NDArray[np.int32]
+    terms: NDArray[np.uint64]
+    matrix: SparseRows
+
+
+def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
+    task, texts = cast(Lean, examples.task), examples.stories[ALL_TEXT]
+    cells, side_of_cell = cells_of(outlets_of(examples.stories), examples.truth)
+    # More stories of an outlet soon teach only that outlet. Without outlets there is no such limit.
+    each = settings.megabytes * 1e6 if task.outlets else np.inf
+    sizes = texts.str.len_bytes().cast(pl.Int64).to_numpy()
+    rows = even_sample(cells, sizes, each, _LEAST_BYTES, _MOST_BYTES, work.seed)
+    corpus = Corpus.of(texts.gather(rows), RULES, work)
+
+    starts, columns, _ = corpus.counts
+    keep = np.bincount(columns, minlength=len(corpus.terms)) >= max(
+        2, len(columns) / _SIGHTINGS_A_TEXT_NEEDED
+    )
+    keep &= corpus.kinds <= terms.PAIR
+    keep[keep] = Vocabulary(_name_terms(task.outlets)).find(corpus.terms[keep]) < FIRST_KNOWN
+    keep[:FIRST_KNOWN] = True
+    matrix = presence_rows(starts, columns, keep.astype(np.float32), 0)
+    matrix = matrix._replace(columns=(np.cumsum(keep, dtype=np.uint32) - 1)[matrix.columns])
+    sample = _Sample(
+        tuple(map(str, task.labels)), rows, cells[rows], side_of_cell, corpus.terms[keep], matrix
+    )
+    return partial(_fit, sample, settings, work)
+
+
+def _name_terms(outlets: tuple[str, ...]) -> NDArray[np.uint64]:
+    """A vocabulary of the words and pairs that spell an outlet's key: `vox`, `foxnews`, `fox news`."""
+    keys = [key for outlet in outlets if len(outlet) <= _LONGEST_NAME for key in (outlet, f"the{outlet}")]
+    halved = [f"{key[:cut]} {key[cut:]}" for key in keys for cut in range(1, len(key))]
+    names = Vocabulary()
+    for spellings, kind in ((keys, terms.WORD), (halved, terms.PAIR)):
+        spaced = pl.Series([each for each in spellings if each.isascii()], dtype=pl.String)
+        found = terms.count_terms(Utf8.of(spaced), RULES).terms
+        names.add(found[found % np.uint64(terms.TERM_KINDS) == kind])
+    return names.terms
+
+
+def _fit(sample: _Sample, settings: Settings, work: Work, allowed: Rows) -> LeanText:
+    rows = np.flatnonzero(np.isin(sample.rows, allowed))
+    cells, width = sample.cells[rows], len(sample.sides)
+    members = Members.of(rows, cells, len(sample.side_of_cell))
+    counts = ClassCounts.of(sample.matrix, len(sample.terms), members, work)
+    style = HouseStyle.of(counts, sample.side_of_cell)
+    weights = inverse_frequency(counts.totals, len(rows)) * style.unevenness.clip(min=1) ** -settings.wariness
+    keep = (counts.totals > 0) & (style.excess < settings.giveaway)
+    weights *= keep
+
+    padding = _PADDING * float(np.sum(counts.totals * weights**2, dtype=np.float64)) / len(rows)
+    matrix = presence_rows(sample.matrix.starts, sample.matrix.columns, weights, padding)
+    targets = np.eye(width, dtype=np.float32)[sample.side_of_cell[cells]] - np.float32(1 / width)
+    costs = settings.cost * balanced_weights(cells, sample.side_of_cell).astype(np.float32)
+    # An intercept would be the score of every short text, whatever it says.
+    ridge = fit_ridge(
+        matrix,
+        len(weights),
+        rows,
+        targets,
+        np.outer(costs, np.ones(width, np.float32)),
+        work,
+        passes=_PASSES,
+        intercept=0,
+    )
+
+    keep[:FIRST_KNOWN] = True
+    linear = Linear.zeros(width, int(keep.sum()))
+    linear.weights[:] = ridge.weights[:, keep]
+    return LeanText(sample.sides, sample.terms[keep], weights[keep], padding, linear)
+
+
+RECIPE = Recipe(
+    "fast",
+    "Ridge on words and pairs, with outlets weighed alike and their giveaways dropped.",
+    Settings,
+    prepare,
+    {"cost": (0.2, 0.6, 2.0), "wariness": (0.0, 0.35, 0.7), "giveaway": (4.0, 7.0, 20.0)},
+)
