@@ -1,0 +1,1 @@
+"""What `check` finds in an archive: a module for each kind of finding."""

@@ -1,0 +1,58 @@
+"""One thing that is wrong with an archive, its remedy, and the rows or the column at fault."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import polars as pl
+from numpy.typing import NDArray
+
+from masthead.errors import MastheadError
+
+Level = Literal["stop", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("stop", "warning", "note")
+"""`train` would refuse; the model or its figures would suffer; or it is only good to know."""
+
+SUSPECTS = pl.Schema({"row": pl.Int64, "detail": pl.String, "suggested": pl.String})
+_MOST_NAMED = 4
+_LONGEST_NAME = 60
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    level: Level
+    summary: str
+    remedy: str
+    column: str | None = None
+    suspects: pl.DataFrame = field(default_factory=SUSPECTS.to_frame, repr=False, compare=False)
+    """Surest first, with rows counted from 0. Empty if the finding is about a column or the archive."""
+
+    @classmethod
+    def of_message(
+        cls, kind: str, level: Level, message: str | MastheadError, remedy: str, column: str | None = None
+    ) -> Self:
+        """From what `train` would say. `remedy` serves where that is one sentence, and so names none."""
+        summary, *advice = _SENTENCE_END.split(str(message), maxsplit=1)
+        return cls(kind, level, summary, advice[0] if advice else remedy, column)
+
+
+def suspects(
+    rows: pl.Series | NDArray[Any], detail: str | pl.Series, suggested: pl.Series | None = None
+) -> pl.DataFrame:
+    table = pl.DataFrame({"row": rows}).with_columns(detail=pl.lit(detail), suggested=pl.lit(suggested))
+    return table.cast(SUSPECTS)
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…")
+
+
+def some_of(items: Iterable[str], separator: str = ", ") -> str:
+    """The first few, and how many more there are."""
+    listed = list(items)
+    more = len(listed) - _MOST_NAMED
+    return separator.join(listed[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
