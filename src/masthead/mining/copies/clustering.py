@@ -77,9 +77,9 @@ def cluster_batch(rules: Rules, batch: Batch) -> tuple[NDArray[np.int64], NDArra
         _cluster(
             texts, batch.places, bounds, options, rules, strict, scratch, blanks, kept, similarity, templates
         )
-        if rules.chained or not templates.any():
-            break
         strict = templates[kept]
+        if rules.chained or not (strict & (kept != np.arange(rows))).any():
+            break
     return batch.rows[kept], similarity
 
 
@@ -124,10 +124,11 @@ def _cluster(
             if alike < rules.threshold:
                 continue
             found = find_gaps(ours, theirs, scratch)
-            if is_edit(texts, row, other, scratch, found, rules.numerals, strict[row] or strict[other]):
+            copied = is_edit(texts, row, other, scratch, found, rules.numerals, strict[row] or strict[other])
+            templates[other] |= note_blanks(scratch.gaps, found, blanks, other)
+            if copied:
                 kept[max(root, other_root)], similarity[row] = min(root, other_root), alike
                 if not rules.chained:
-                    templates[other] |= note_blanks(scratch.gaps, found, blanks, other)
                     break
                 tries -= 1
     for row in range(len(kept)):

@@ -13,7 +13,9 @@ from masthead.kernels.compiling import inlined
 from masthead.mining.copies.alignment import Scratch
 from masthead.mining.copies.gaps import (
     ADDITION,
+    COMMENT,
     CREDIT,
+    DOUBTFUL,
     FACT,
     INSERTION,
     KINDS,
@@ -36,6 +38,10 @@ _A_SLIP = 11 * WORD_WEIGHT
 _LONG = 150 * WORD_WEIGHT
 """This much shared text excuses one changed name or number, and any rewording."""
 _A_REWORDING = 10 * WORD_WEIGHT
+_A_LONE_DOUBT = 60 * WORD_WEIGHT
+"""In less, a doubtful change with no other edit is taken for a name."""
+_MARGIN = 4
+"""In tokens, at either end of a long text."""
 _TOKENS_A_NUMBER = 6
 """A text with more numbers is a table, whose length excuses no change to them."""
 
@@ -48,11 +54,11 @@ class Blanks(NamedTuple):
     """The evidence that kept texts are templates."""
 
     fills: NDArray[np.uint8]
-    """For each token: a hash of what the last copy put in its place."""
+    """For each token: a hash of what the last alike text put in its place."""
     hints: NDArray[np.uint8]
     """For each token: grows whenever that changes."""
     edited: NDArray[np.int64]
-    """For each text: how many of its copies replaced anything."""
+    """For each text: how many of those compared with it gave a hint."""
 
     @classmethod
     def of(cls, texts: Tokens) -> Self:
@@ -70,7 +76,7 @@ def is_edit(
     numerals: NDArray[np.uint64],
     strict: bool,
 ) -> bool:
-    """After `find_gaps`: whether the row is an edit of the other text. `strict` lets nothing be replaced.
+    """After `find_gaps`: whether the row is an edit of the other text. `strict` lets it say nothing new.
 
     Afterwards each gap holds its fill, how much it hints at a template, and the other's token where it is.
     """
@@ -79,7 +85,7 @@ def is_edit(
     other_start, other_stop = texts.starts[other], texts.starts[other + 1]
     size, numbers = _measure(texts, start, stop)
     long, table = size >= _LONG, _TOKENS_A_NUMBER * numbers > stop - start
-    shared, replaced = size, 0
+    shared, replaced, last_change = size, 0, np.uint64(0)
     for kind in range(KINDS):
         counts[kind] = 0
     for gap in range(found):
@@ -93,8 +99,12 @@ def is_edit(
         kind = kind_of_gap(texts, ours, theirs, opens, closes)
         if table and kind >= INSERTION and (ours.traits | theirs.traits) & HAS_DIGIT:
             kind = FACT
-        elif long and (opens or closes):
+        elif long and min(first - start, stop - last) < _MARGIN:
             kind = ADDITION  # A headline, a dateline or a byline.
+        elif kind in (SWAP, DOUBTFUL) and ours.size and theirs.size and not long:
+            # What is replaced in the same way twice is a name.
+            change = ours.digest ^ theirs.digest
+            kind, last_change = FACT if change == last_change else kind, change
         counts[kind] += 1
         shared -= ours.size
         replaced += min(ours.size, theirs.size)
@@ -103,10 +113,10 @@ def is_edit(
             _hint(kind, ours, theirs, long),
         )
         gaps[gap, 2] = min(other_first, other_stop - 1)
-    if strict and (replaced or counts[FACT] or counts[NUMBERING]):
+    if strict and (replaced or counts[FACT] or counts[NUMBERING] or counts[COMMENT]):
         return False
-    added = abs(size - _measure(texts, other_start, other_stop)[0])
-    return _allows(counts, shared, replaced, added, long, table)
+    unshared = max(size, _measure(texts, other_start, other_stop)[0]) - shared
+    return _allows(counts, shared, replaced, unshared, long, table)
 
 
 @inlined
@@ -121,37 +131,41 @@ def _measure(texts: Tokens, start: int, stop: int) -> tuple[int, int]:
 
 @inlined
 def _allows(
-    counts: NDArray[np.int64], shared: int, replaced: int, added: int, long: bool, table: bool
+    counts: NDArray[np.int64], shared: int, replaced: int, unshared: int, long: bool, table: bool
 ) -> bool:
     """`counts` has the number of gaps of each kind."""
-    facts = counts[FACT] + counts[NUMBERING]
+    facts, rewordings = counts[FACT] + counts[NUMBERING], counts[REWORDING] + counts[DOUBTFUL]
     if shared < _SHORT:
-        if facts or counts[REWORDING] or counts[INSERTION] or counts[CREDIT]:
+        if facts or rewordings or counts[INSERTION] or counts[CREDIT]:
             return False
-        return shared >= (_A_SLIP if counts[SLIP] or counts[SWAP] else _TINY) and 3 * added <= shared
+        return shared >= (_A_SLIP if counts[SLIP] or counts[SWAP] else _TINY) and 3 * unshared <= shared
     # A template makes no slips. Where there are some, one may have fallen on a name or a number.
     excused = counts[SLIP] + counts[SWAP] // 2
     if long:
         if not table:
-            excused += shared // _LONG + (counts[INSERTION] + counts[REWORDING]) // 2
+            excused += shared // _LONG + (counts[INSERTION] + rewordings) // 2
         return bool(facts <= excused and 3 * replaced <= shared)
-    if counts[REWORDING] >= shared // _A_REWORDING:
+    if rewordings >= shared // _A_REWORDING:
         return False
-    return bool(facts <= excused and 4 * replaced <= shared and 3 * added <= 2 * shared)
+    if counts[DOUBTFUL] == rewordings == 1 and not (counts[SLIP] or counts[SWAP]) and shared < _A_LONE_DOUBT:
+        return False
+    return bool(facts <= excused and 4 * replaced <= shared and 5 * unshared <= 3 * shared)
 
 
 @inlined
 def _hint(kind: int, ours: Side, theirs: Side, long: bool) -> int:
     if kind in (FACT, NUMBERING):
         return _STRONG_HINT
+    if kind == COMMENT:
+        return _WEAK_HINT
     if long or not (ours.size and theirs.size):
         return 0
-    return _STRONG_HINT if kind == REWORDING else _WEAK_HINT * (max(ours.size, theirs.size) <= NAME)
+    return _STRONG_HINT if kind >= REWORDING else _WEAK_HINT * (max(ours.size, theirs.size) <= NAME)
 
 
 @inlined
 def note_blanks(gaps: NDArray[np.int64], found: int, blanks: Blanks, other: int) -> bool:
-    """After `is_edit`: whether the other text has now shown itself a template.
+    """After `is_edit`, whatever it said: whether the other text has now shown itself a template.
 
     Edits fall anywhere, but a template's texts all differ in the same place.
     """

@@ -32,16 +32,20 @@ CREDIT = 1
 """At either end, and set off by punctuation: each text has its own source, tag or link."""
 NUMBERING = 2
 """A number added at either end, such as that of a part."""
-SLIP = 3
+COMMENT = 3
+"""Words of the row's own at either end, with no link, mention or hashtag among them."""
+SLIP = 4
 """A character lost, gained or garbled."""
-SWAP = 4
+SWAP = 5
 """One ideograph for another, which may be a slip or may be meant."""
-INSERTION = 5
+INSERTION = 6
 """Words within the text that one side lacks."""
-REWORDING = 6
-FACT = 7
+REWORDING = 7
+DOUBTFUL = 8
+"""A rewording or a name: the script has no capitals to tell them apart."""
+FACT = 9
 """Another name or number."""
-KINDS = 8
+KINDS = 10
 
 NAME = 6 * WORD_WEIGHT
 """The most that a name weighs."""
@@ -103,14 +107,16 @@ def kind_of_gap(texts: Tokens, ours: Side, theirs: Side, opens: bool, closes: bo
     numbers = _is_number(ours) + _is_number(theirs)
     if ours.first == ours.last or theirs.first == theirs.last:
         if opens or closes:
-            return NUMBERING if numbers else ADDITION
-        # Beside another number, it is a part of that: 2 and 2.5.
-        beside = texts.tokens[ours.first - 1] | texts.tokens[min(ours.last, len(texts.tokens) - 1)]
-        if numbers and beside & HAS_DIGIT:
+            return NUMBERING if numbers else COMMENT if _is_comment(texts, ours) else ADDITION
+        # Beside another number it is a part of that (2, 2.5), and at the end of a phrase it numbers that.
+        after = min(ours.last, len(texts.tokens) - 1)
+        beside = texts.tokens[max(ours.first - 1, 0)] | texts.tokens[after]
+        if numbers and (beside & HAS_DIGIT or _breaks(texts, after)):
             return FACT
         return INSERTION if ours.size + theirs.size > IDEOGRAPH_WEIGHT else SLIP
     if closes and min(ours.size, theirs.size) <= 2 * WORD_WEIGHT and max(ours.size, theirs.size) > NAME:
-        return ADDITION  # One text was cut off in the middle of a word or a phrase.
+        # One text was cut off in the middle of a word or a phrase.
+        return COMMENT if _is_comment(texts, ours) else ADDITION
     if numbers < 2 and (
         (opens and _breaks(texts, ours.last) and _breaks(texts, theirs.last))
         or (closes and (_signs_off(texts, ours) or _signs_off(texts, theirs)))
@@ -124,7 +130,7 @@ def kind_of_gap(texts: Tokens, ours: Side, theirs: Side, opens: bool, closes: bo
     if numbers and (ours.traits & theirs.traits & IS_WORD or not (ours.size and theirs.size)):
         return FACT
     if min(ours.longest_run, theirs.longest_run) > IDEOGRAPH_WEIGHT:
-        return REWORDING
+        return REWORDING if ours.traits & theirs.traits & HAS_LETTER else DOUBTFUL
     return INSERTION if max(ours.longest_run, theirs.longest_run) > 2 * IDEOGRAPH_WEIGHT else SWAP
 
 
@@ -135,10 +141,18 @@ def _is_number(side: Side) -> int:
 
 @inlined
 def _breaks(texts: Tokens, at: int) -> bool:
-    """Whether a new phrase starts at this token, which is not its text's first."""
+    """Whether a new phrase starts at this token."""
     token = texts.tokens[at]
     between_words = token & IS_WORD != 0 and texts.tokens[at - 1] & IS_WORD != 0
     return bool(token & (AFTER_PUNCTUATION if between_words else AFTER_PUNCTUATION | AFTER_SPACE) != 0)
+
+
+@inlined
+def _is_comment(texts: Tokens, side: Side) -> bool:
+    marked = False
+    for at in range(side.first, min(side.last, side.first + _LONGEST_SEARCH)):
+        marked |= _before(texts, at) in _LINK_MARKS
+    return side.size > 2 * IDEOGRAPH_WEIGHT and not marked
 
 
 @inlined
