@@ -159,7 +159,7 @@ class Topic:
         best = outputs.values.argmax(axis=1)
         answers = pl.DataFrame(
             {
-                "predicted": pl.Series(self.labels).gather(best),
+                "predicted": pl.Series(self.labels)[best],
                 "confidence": shown(probabilities[np.arange(len(best)), best]),
             }
         )

@@ -47,6 +47,8 @@ class Utf8:
 
 def text_chunks(texts: pl.Series) -> list[slice]:
     """Runs of rows that each make a `Utf8` of a size that suits one task."""
+    if len(texts) <= 1:  # measuring one story would take a tenth of the time of predicting it
+        return [slice(0, len(texts))]
     costs = np.maximum(texts.str.len_bytes().fill_null(0).to_numpy(), _CHUNK_BYTES // _CHUNK_ROWS)
     return chunk_rows(np.concatenate([[0], np.cumsum(costs, dtype=np.int64)]), _CHUNK_BYTES)
 
