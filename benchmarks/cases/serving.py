@@ -1,0 +1,172 @@
+"""The HTTP API, on loopback."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median, quantiles
+from typing import Any
+
+import masthead
+from benchmarks.bench import THREADS, Bench, Table, seconds, timed, times_as_fast
+from benchmarks.peers import by_character, fasttext_file, train_fasttext
+
+_OURS, _THEIRS = "/api/models/topics/predict", "/fasttext"
+_CLIENTS, _SOAK_SECONDS = 32, 60
+
+
+def _serve(folder: Path) -> None:
+    """The desk as `masthead serve` runs it, with one more route where there is a fastText model."""
+    from fastapi import Request, Response
+    from pydantic_core import from_json, to_json
+
+    from masthead.jobs.desk.home import Desk
+    from masthead.web.app import create_app
+    from masthead.web.server import listen, server_of
+
+    app = create_app(Desk(folder / "home", [folder / "topics.masthead"]))
+    if (folder / "peer.txt").exists():
+        peer = train_fasttext(folder / "peer.txt")
+
+        @app.post(_THEIRS)
+        async def predict(request: Request) -> Response:
+            rows = from_json(await request.body())["rows"]
+            labels, chances = peer.predict(by_character(row["title"] for row in rows))
+            for row, label, chance in zip(rows, labels, chances, strict=True):
+                row.update(predicted=label[0].removeprefix("__label__"), confidence=float(chance[0]))
+            return Response(to_json({"rows": rows}), media_type="application/json")
+
+    listener = listen("127.0.0.1", 0)
+    print(listener.getsockname()[1], flush=True)
+    server_of(app).run([listener])
+
+
+@contextmanager
+def _server(bench: Bench) -> Iterator[tuple[int, int]]:
+    """Its port and its process."""
+    command = [sys.executable, "-m", "benchmarks.cases.serving", str(bench.scratch)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            yield int(process.stdout.readline()), process.pid
+        finally:
+            process.terminate()
+
+
+def _connect(port: int) -> "closing[HTTPConnection]":
+    return closing(HTTPConnection("127.0.0.1", port, timeout=30))
+
+
+def _call(connection: HTTPConnection, path: str, body: bytes | None = None) -> bytes:
+    connection.request("GET" if body is None else "POST", path, body, {"Content-Type": "application/json"})
+    response = connection.getresponse()
+    content = response.read()
+    if response.status >= 300:
+        raise RuntimeError(f"{path}: {response.status} {content!r}")
+    return content
+
+
+def _rows(titles: list[str]) -> bytes:
+    return json.dumps({"rows": [{"title": title} for title in titles]}, ensure_ascii=False).encode()
+
+
+def _trained(bench: Bench) -> tuple[Any, Any, list[str]]:
+    train, test = bench.train_and_test("nlpcc_headlines")
+    train = train.select("title", "label")
+    model = masthead.train(train, "label", output=bench.scratch / "topics.masthead", threads=THREADS)
+    return train, model, test["title"].head(10_000).to_list()
+
+
+def calls(bench: Bench) -> Table:
+    """One `http.client` connection, kept alive, to a server with a model of nlpcc_headlines. Single calls
+    are medians of 2,000, taken in turns, each with another test headline; the batch is the best of five.
+    fastText, trained as for topics, is one more route of the same server, with the same JSON parser.
+    """
+    train, _, titles = _trained(bench)
+    fasttext_file(train["title"], train["label"], bench.scratch / "peer.txt")
+    with _server(bench) as (port, _), _connect(port) as connection:
+        times: dict[str, list[float]] = {"/healthz": [], _OURS: [], _THEIRS: []}
+        for title in titles[:2000]:
+            for path, taken in times.items():
+                body = None if path == "/healthz" else _rows([title])
+                taken.append(timed(partial(_call, connection, path, body), 1)[0])
+        health, one, peer_one = map(median, times.values())
+        batch, peer_batch = (
+            timed(partial(_call, connection, path, _rows(titles)), 5)[0] for path in (_OURS, _THEIRS)
+        )
+    rows = [
+        ["`/healthz`", f"{health * 1e3:.2f} ms", "", ""],
+        [
+            "One headline",
+            f"{one * 1e3:.2f} ms",
+            f"{peer_one * 1e3:.2f} ms",
+            f"{one / health:.1f} of `/healthz`",
+        ],
+        [f"{len(titles):,} headlines", seconds(batch), seconds(peer_batch), times_as_fast(batch, peer_batch)],
+    ]
+    return Table("Serving: calls", ["Call", "Masthead", "fastText", "Ratio"], rows)
+
+
+def soak(bench: Bench) -> Table:
+    """32 clients send headlines for a minute, one a call and every tenth time a hundred, while the desk
+    trains on the same archive over and over. Each answer is compared with the library's own. Memory is the
+    server's resident size, at its highest in each third of the minute.
+    """
+    train, model, titles = _trained(bench)
+    right = model.predict(titles).select("predicted", "confidence").rows()
+    train.write_parquet(archive := bench.scratch / "archive.parquet")
+    tally: Counter[str] = Counter()
+    waits: list[float] = []
+    lock = threading.Lock()
+
+    def client(port: int, end: float, turn: int) -> None:
+        with _connect(port) as connection:
+            while time.monotonic() < end:
+                first, turn = turn * 7919 % len(titles), turn + 1
+                run = slice(first, first + (1 if turn % 10 else 100))
+                try:
+                    took, content = timed(partial(_call, connection, _OURS, _rows(titles[run])), 1)
+                    given = [(row["predicted"], row["confidence"]) for row in json.loads(content)["rows"]]
+                    outcome = "right" if given == right[run] else "wrong"
+                    waits.append(took)
+                except (OSError, RuntimeError):
+                    outcome = "error"
+                    connection.close()
+                with lock:
+                    tally[outcome] += 1
+
+    with _server(bench) as (port, pid), _connect(port) as own, ThreadPoolExecutor(_CLIENTS) as pool:
+        upload = json.loads(_call(own, "/api/archives?name=archive.parquet", archive.read_bytes()))
+        asked = {"job": "train", "archive": upload["id"], "target": "label", "name": "new", "replace": True}
+        end, sizes, run = time.monotonic() + _SOAK_SECONDS, [], None
+        clients = [pool.submit(client, port, end, 1001 * number) for number in range(_CLIENTS)]
+        while time.monotonic() < end:
+            run = run or json.loads(_call(own, "/api/runs", json.dumps(asked).encode()))["id"]
+            if (state := json.loads(_call(own, f"/api/runs/{run}"))["state"]) not in ("waiting", "running"):
+                with lock:
+                    tally["trained" if state == "done" else "error"] += 1
+                run = None
+            sizes.append(int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1000)
+            time.sleep(0.25)
+        for each in clients:
+            each.result()
+    third = len(sizes) // 3
+    memory = ", ".join(f"{max(sizes[part * third : (part + 1) * third]):,.0f}" for part in range(3))
+    wait = f"{median(waits) * 1e3:.0f} ms / {quantiles(waits, n=100)[-1] * 1e3:.0f} ms"
+    row = [f"{len(waits):,}", tally["error"], tally["wrong"], wait, tally["trained"], f"{memory} MB"]
+    header = ["Calls", "Errors", "Wrong answers", "Median / 99th percentile", "Models trained", "Memory"]
+    return Table("Serving: 32 clients during training", header, [row])
+
+
+CASES = [calls, soak]
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]))

@@ -1,0 +1,146 @@
+"""What can be asked of the desk, and the library call behind each."""
+
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
+
+from masthead.archive.table import Archive
+from masthead.jobs.desk.archives import Upload
+from masthead.tasks.model import Model
+
+if TYPE_CHECKING:
+    from masthead.jobs.desk.home import Desk
+
+Word = Annotated[str, Field(min_length=1, max_length=500)]
+
+
+class Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    archive: Word = Field(description="The id of an archive.")
+    date_format: Word | None = None
+
+    def run(self, desk: "Desk", report: Path, options: dict[str, Any]) -> pl.DataFrame | None:
+        upload = desk.archives.get(self.archive)
+        options = options | {"date_format": self.date_format}
+        return self._call(desk, upload, desk.archives.open(upload.id), report=report, **options)
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        raise NotImplementedError
+
+
+class Check(Asked):
+    job: Literal["check"]
+    target: Word | None = None
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        from masthead.jobs.check import check
+
+        roles = {role: column for role, column in upload.roles.items() if column != self.target}
+        return check(archive, self.target, **roles, **options).lines()
+
+
+class Train(Asked):
+    job: Literal["train"]
+    target: Word
+    task: Literal["topic", "lean", "count"] | None = None
+    name: Word | None = Field(None, description="The model's name. By default, a free one like the target's.")
+    replace: bool = Field(False, description="Whether a model of that name may be replaced.")
+    separator: Word | None = None
+    missing: Word | None = None
+    holdout: Word | None = None
+    use_dictionary: bool = False
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> None:
+        from masthead.jobs.train import train
+
+        target = archive.column(self.target)
+        options |= self.model_dump(include={"task", "separator", "missing", "holdout"})
+        if self.use_dictionary:
+            options["dictionary"] = desk.dictionary.words() or None
+        model = train(archive, target, **upload.options([target]), **options)
+        if options["cancelled"]():
+            raise CancelledError
+        desk.models.put(str(self.name), model)
+
+
+class Predict(Asked):
+    job: Literal["predict"]
+    model: Word
+    explain: bool = False
+    prefix: Annotated[str, Field(max_length=40)] = ""
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        del options["report"]
+        model = desk.models.get(self.model).model
+        return model.predict(
+            archive, explain=self.explain, prefix=self.prefix, **roles_for(model, upload), **options
+        )
+
+
+class Dedup(Asked):
+    job: Literal["dedup"]
+    threshold: float | None = None
+    drop: bool = False
+    prefix: Annotated[str, Field(max_length=40)] = ""
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        from masthead.jobs.dedup import dedup
+
+        options |= self.model_dump(include={"threshold", "drop", "prefix"})
+        return dedup(archive, **upload.options(), **options)
+
+
+class Words(Asked):
+    job: Literal["words"]
+    since: Word | None = None
+    top: Annotated[int, Field(ge=1, le=500)] = 30
+    hide_known: bool = Field(False, description="Leave out the words of the desk's dictionary.")
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        from masthead.jobs.words import words
+
+        known = (desk.dictionary.words() or None) if self.hide_known else None
+        return words(archive, since=self.since, top=self.top, known=known, **upload.options(), **options)
+
+
+class Portraits(Asked):
+    job: Literal["portraits"]
+    model: Word
+    half_life: float | None = None
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        from masthead.jobs.portraits import portraits
+
+        model = desk.models.get(self.model).model
+        return portraits(model, archive, half_life=self.half_life, **upload.options(), **options)
+
+
+class Recommend(Asked):
+    job: Literal["recommend"]
+    history: Word = Field(description="The id of an archive of who read what.")
+    top: Annotated[int, Field(ge=1, le=100)] = 5
+
+    def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
+        from masthead.jobs.recommend import recommend
+
+        del options["report"]
+        history = desk.archives.open(self.history)
+        return recommend(archive, history=history, top=self.top, **upload.options(), **options)
+
+
+AnyJob = Annotated[
+    Check | Train | Predict | Dedup | Words | Portraits | Recommend, Field(discriminator="job")
+]
+
+
+def roles_for(model: Model, upload: Upload) -> dict[str, Any]:
+    """The archive's own column for each role whose column in the model it lacks."""
+    return {
+        role: upload.roles[role]
+        for role, column in model.reader.roles.items()
+        if column not in upload.examples and role in upload.roles
+    }

@@ -1,0 +1,135 @@
+"""The pages that work on archives. They only show: whatever changes something goes through the API."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import polars as pl
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from masthead.archive.flat import flat
+from masthead.archive.roles import ROLES
+from masthead.errors import MastheadError
+from masthead.jobs.desk.archives import Upload
+from masthead.jobs.desk.home import Desk
+from masthead.jobs.desk.models import Served
+from masthead.jobs.desk.queue import queue_of
+from masthead.web.rendering import TheDesk, page
+
+router = APIRouter()
+
+_ROWS_SHOWN = 12
+_PREDICTED_SHOWN = ("predicted", "predicted_fine", "confidence", "expected", "low", "high", "because")
+
+
+@router.get("/archives")
+def archives(desk: TheDesk) -> HTMLResponse:
+    return page("archives.html", "Archive", desk=desk, models=desk.models.all())
+
+
+@router.get("/archives/{id}")
+def archive(desk: TheDesk, id: str) -> HTMLResponse:
+    upload = desk.archives.get(id)
+    runs = {job: desk.runs.latest(job, id) for job in ("check", "train", "predict")}
+    return page("archive.html", "Archive", upload=upload, roles=ROLES, runs=runs, models=desk.models.all())
+
+
+@router.get("/queue")
+def queue(
+    desk: TheDesk, model: str | None = None, archive: str | None = None, day: date | None = None
+) -> HTMLResponse:
+    models, choice = _models_of(desk, "count"), _choice(desk, archive, _is_stories)
+    served, found, trouble = desk.models.get(model) if model else next(iter(models), None), None, None
+    if served and (upload := choice["upload"]):
+        try:
+            found = queue_of(served.model, upload, desk.archives.open(upload.id), day)
+        except MastheadError as error:
+            trouble = str(error)
+    return page("queue.html", "Queue", models=models, served=served, queue=found, trouble=trouble, **choice)
+
+
+@router.get("/copies")
+def copies(desk: TheDesk, archive: str | None = None) -> HTMLResponse:
+    return page("copies.html", "Copies", **_choice(desk, archive, _is_stories, "dedup"))
+
+
+@router.get("/words")
+def words(desk: TheDesk, archive: str | None = None) -> HTMLResponse:
+    return page("words.html", "Words", **_choice(desk, archive, _is_stories, "words"))
+
+
+@router.get("/audience")
+def audience(desk: TheDesk, posts: str | None = None, articles: str | None = None) -> HTMLResponse:
+    return page(
+        "audience.html",
+        "Audience",
+        models=_models_of(desk, "topic"),
+        posts=_choice(desk, posts, lambda upload: "user" in upload.roles, "portraits"),
+        articles=_choice(desk, articles, _is_stories, "recommend"),
+        histories=[each for each in desk.archives.newest_first() if {"user", "id"} <= each.roles.keys()],
+    )
+
+
+@router.get("/runs/{id}")
+def run_panel(desk: TheDesk, id: str, reader: str | None = None) -> HTMLResponse:
+    """The part of a page that shows a run: its progress, and then its result."""
+    run = desk.runs.get(id)
+    upload, values = desk.archives.get(run.archive), {}
+    if run.rows:
+        table = desk.runs.table(id)
+        if run.job == "words":
+            values = {"words": table.to_dicts(), "dictionary": set(desk.dictionary.words())}
+        elif run.job == "recommend":
+            values = _recommended(desk, upload, table, reader)
+        elif not run.has_report:
+            values = {"preview": flat(_gist(table.head(_ROWS_SHOWN), upload, run.asked.get("prefix", "")))}
+    return page("run.html", run=run, upload=upload, **values)
+
+
+@router.get("/docs")
+def docs(request: Request) -> HTMLResponse:
+    return page("docs.html", paths=request.app.openapi()["paths"])
+
+
+def _is_stories(upload: Upload) -> bool:
+    return "user" not in upload.roles or not upload.sample
+
+
+def _choice(desk: Desk, id: str | None, suits: Callable[[Upload], bool], job: str = "") -> dict[str, Any]:
+    """The archives to choose among, the one chosen or else the newest that `suits`, and its latest run."""
+    uploads = [upload for upload in desk.archives.newest_first() if upload.has_text]
+    upload = desk.archives.get(id) if id else next(filter(suits, uploads), None)
+    return {"uploads": uploads, "upload": upload, "run": upload and desk.runs.latest(job, upload.id)}
+
+
+def _models_of(desk: Desk, task: str) -> list[Served]:
+    return [served for served in desk.models.all() if served.model.task.name == task]
+
+
+def _text_column(upload: Upload) -> str | None:
+    return next((upload.roles[role] for role in ("title", "lead", "text") if role in upload.roles), None)
+
+
+def _gist(table: pl.DataFrame, upload: Upload, prefix: str) -> pl.DataFrame:
+    """Of a table of predictions, the story and its answer. Other tables are narrow enough."""
+    answers = [prefix + name for name in _PREDICTED_SHOWN if prefix + name in table.columns]
+    return table.select(*filter(None, [_text_column(upload)]), *answers) if answers else table
+
+
+def _recommended(desk: Desk, upload: Upload, table: pl.DataFrame, reader: str | None) -> dict[str, Any]:
+    """One reader's recommendations, each with its story's title."""
+    table = table.cast({"user": pl.String, "id": pl.String})
+    reader = reader or table["user"][0]
+    picks, titles = table.filter(pl.col("user") == reader), {}
+    if (text := _text_column(upload)) and "id" in upload.roles:
+        frame = desk.archives.open(upload.id).frame
+        stories = flat(pl.DataFrame({"id": frame[upload.roles["id"]], "title": frame[text]})).cast(pl.String)
+        titles = dict(stories.filter(pl.col("id").is_in(picks["id"].implode())).iter_rows())
+    readers = table["user"].unique().sort()
+    return {
+        "readers": readers.head(1000).to_list(),
+        "reader": reader,
+        "picks": picks.to_dicts(),
+        "titles": titles,
+    }
