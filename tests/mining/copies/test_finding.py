@@ -62,6 +62,8 @@ def test_equal_texts_are_merged_however_short_and_however_typed():
         (STORY, f"RT @desk: {STORY}"),
         (f"RT @desk1: {STORY}", f"RT @desk2: {STORY}"),
         (f"{STORY} via @desk1", f"{STORY} https://example.org/a7"),
+        (f"{STORY} https://example.org/p/17", f"{STORY} https://example.org/p/2048"),
+        (f"大家快看{CHINESE}", f"刚收到通知{CHINESE[:-5]}真的太好了 http://example.org/5"),
         (STORY, STORY.replace("warned", "said").replace("no longer", "not")),
         (STORY, STORY.replace("Tuesday", "Tusday")),
         (THAI, THAI.replace("เก่า", "")),
@@ -97,6 +99,9 @@ def test_reposts_and_light_rewrites_are_merged(original, copy):
         (STORY.replace("The harbour", "{}"), "Leith", "Oban"),
         (STORY + " said {}", "Smith", "Jones"),
         ("{}今天多云转晴，最高气温二十度", "北京", "上海"),
+        ("{}——看到这篇关于河道整治工程的文章有感而发的评论", "写得真好", "完全不同意"),
+        ("New photos from the harbour festival are up on our page https://example.org/p/{}", "17", "18"),
+        (CHINESE.replace("老城", "{0}").replace("沿岸", "{0}"), "木子Muse", "海滨Skate"),
         (CHINESE.replace("老城", "{}"), "朝阳", "海淀"),
         (CHINESE.replace("下个", "{}"), "三", "四"),
         (CHINESE.replace("下个", "{}"), "3", "11"),
@@ -113,6 +118,12 @@ def test_a_long_story_survives_a_corrected_number_a_new_byline_and_a_moved_parag
     versions = [f"By Ann Lee {one} 12 {two}. {three}", f"By Bo Chan {one} 14 {two}. {three}"]
     versions += [f"By Wire Staff{n} {three}. {one} 12 {two}" for n in range(8)]
     assert clusters(*versions) == [0] * 10
+
+
+def test_a_story_in_capitals_survives_a_few_changed_words():
+    words = prose(random.Random(0), 200)
+    edited = [word[::-1] if at % 40 == 20 else word for at, word in enumerate(words)]
+    assert clusters(" ".join(words).upper(), " ".join(edited).upper()) == [0, 0]
 
 
 def test_a_template_is_known_by_the_place_where_all_its_texts_differ():

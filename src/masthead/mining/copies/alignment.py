@@ -78,11 +78,12 @@ def _same(row: NDArray[np.uint64], at: int, other: NDArray[np.uint64], other_at:
 
 
 @inlined
-def find_gaps(row: NDArray[np.uint64], other: NDArray[np.uint64], scratch: Scratch) -> int:
+def find_gaps(row: NDArray[np.uint64], other: NDArray[np.uint64], other_whole: int, scratch: Scratch) -> int:
     """After `jaccard`: write the stretches between matching tokens to `scratch.gaps`; return how many.
 
     It follows the texts while they agree and finds its place again by the next shared shingle, so it takes
-    linear time and a moved paragraph still matches.
+    linear time and a moved paragraph still matches. The texts may have lost their ends since `jaccard`, when
+    the other had `other_whole` tokens.
     """
     twins, gaps = scratch.twins, scratch.gaps
     found = done = other_done = 0
@@ -93,13 +94,13 @@ def find_gaps(row: NDArray[np.uint64], other: NDArray[np.uint64], scratch: Scrat
             done, other_done = done + 1, other_done + 1
             continue
         else:
-            twin = np.int64(twins[len(other) + at])
+            twin = np.int64(twins[other_whole + at])
             for _ in range(_MOST_REPEATS):
                 if 0 <= twin < other_done and twins[twin] >= 0:
                     twin = np.int64(twins[twin])
                 else:
                     break
-            if twin < 0 or not _is_anchor(row, at, other, twin, done, other_done):
+            if not 0 <= twin < len(other) or not _is_anchor(row, at, other, twin, done, other_done):
                 continue
         stop, other_stop, floor = at, twin, other_done if twin >= other_done else 0
         while stop > done and other_stop > floor and _same(row, stop - 1, other, other_stop - 1):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from masthead.archive.chunks import chunk_rows
 from masthead.kernels.compiling import inlined, kernel
-from masthead.mining.copies.alignment import Scratch, find_gaps, jaccard
+from masthead.mining.copies.alignment import Scratch, jaccard
 from masthead.mining.copies.candidates import ROW_BITS, ROW_MASK, components, root_of
 from masthead.mining.copies.differences import Blanks, is_edit, note_blanks
 from masthead.mining.copies.sketches import PLACES, agreement
@@ -123,8 +123,7 @@ def _cluster(
             tries += 1
             if alike < rules.threshold:
                 continue
-            found = find_gaps(ours, theirs, scratch)
-            copied = is_edit(texts, row, other, scratch, found, rules.numerals, strict[row] or strict[other])
+            copied, found = is_edit(texts, row, other, scratch, rules.numerals, strict[row] or strict[other])
             templates[other] |= note_blanks(scratch.gaps, found, blanks, other)
             if copied:
                 kept[max(root, other_root)], similarity[row] = min(root, other_root), alike

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import inlined
-from masthead.mining.copies.alignment import Scratch
+from masthead.mining.copies.alignment import Scratch, find_gaps
+from masthead.mining.copies.ends import before_link, join_ends, links_differ
 from masthead.mining.copies.gaps import (
     ADDITION,
     COMMENT,
     CREDIT,
     DOUBTFUL,
     FACT,
+    FRAME,
     INSERTION,
     KINDS,
     NAME,
@@ -25,16 +27,19 @@ from masthead.mining.copies.gaps import (
     SLIP,
     SWAP,
     Side,
+    are_remarks,
     kind_of_gap,
     side_of,
 )
-from masthead.text.shingles import HAS_DIGIT, HAS_LETTER, WORD_WEIGHT, Tokens, weight
+from masthead.text.shingles import HAS_CAPITAL, HAS_DIGIT, HAS_LETTER, WORD_WEIGHT, Tokens, weight
 
 _TINY = 8 * WORD_WEIGHT
 """Texts that share less are copies only if they are equal."""
 _SHORT = 15 * WORD_WEIGHT
 """Texts that share less may differ only by a small addition at an end, and by slips from `_A_SLIP` up."""
 _A_SLIP = 11 * WORD_WEIGHT
+_AMPLE = 20 * WORD_WEIGHT
+"""Texts that share this much may each have their own words at the ends."""
 _LONG = 150 * WORD_WEIGHT
 """This much shared text excuses one changed name or number, and any rewording."""
 _A_REWORDING = 10 * WORD_WEIGHT
@@ -68,31 +73,37 @@ class Blanks(NamedTuple):
 
 @inlined
 def is_edit(
-    texts: Tokens,
-    row: int,
-    other: int,
-    scratch: Scratch,
-    found: int,
-    numerals: NDArray[np.uint64],
-    strict: bool,
-) -> bool:
-    """After `find_gaps`: whether the row is an edit of the other text. `strict` lets it say nothing new.
+    texts: Tokens, row: int, other: int, scratch: Scratch, numerals: NDArray[np.uint64], strict: bool
+) -> tuple[bool, int]:
+    """After `jaccard`: whether the row is an edit of the other text, and how many gaps they have.
 
-    Afterwards each gap holds its fill, how much it hints at a template, and the other's token where it is.
+    `strict` lets it say nothing new. Afterwards each gap holds its fill, how much it hints at a template,
+    and the other's token where it is.
     """
-    gaps, counts = scratch.gaps, scratch.counts
-    start, stop = texts.starts[row], texts.starts[row + 1]
-    other_start, other_stop = texts.starts[other], texts.starts[other + 1]
-    size, numbers = _measure(texts, start, stop)
-    long, table = size >= _LONG, _TOKENS_A_NUMBER * numbers > stop - start
-    shared, replaced, last_change = size, 0, np.uint64(0)
+    tokens, gaps, counts = texts.tokens, scratch.gaps, scratch.counts
+    start, other_start = texts.starts[row], texts.starts[other]
+    end, other_end = texts.starts[row + 1], texts.starts[other + 1]
+    stop, other_stop = start + before_link(texts, row), other_start + before_link(texts, other)
+    found = find_gaps(tokens[start:stop], tokens[other_start:other_stop], other_end - other_start, scratch)
+    size, numbers, capitals = _measure(texts, start, stop)
+    matched = size
+    for gap in range(found):
+        matched -= _measure(texts, start + gaps[gap, 0], start + gaps[gap, 1])[0]
+    ample, long, table = matched >= _AMPLE, size >= _LONG, _TOKENS_A_NUMBER * numbers > stop - start
+    if ample:
+        found = join_ends(gaps, found, stop - start, other_stop - other_start)
+    # In a story typed in capitals, they mark no name.
+    telling = ~HAS_CAPITAL if long and 4 * capitals > 3 * (stop - start) else ~np.uint64(0)
+    shared, replaced, credited, last_change = size, 0, 0, np.uint64(0)
     for kind in range(KINDS):
         counts[kind] = 0
+    relinked = links_differ(tokens[stop:end], tokens[other_stop:other_end])
+    counts[CREDIT] = relinked
     for gap in range(found):
         first, last = start + gaps[gap, 0], start + gaps[gap, 1]
         other_first, other_last = other_start + gaps[gap, 2], other_start + gaps[gap, 3]
-        ours = side_of(texts, first, last, other_first, other_last, numerals)
-        theirs = side_of(texts, other_first, other_last, first, last, numerals)
+        ours = side_of(texts, first, last, other_first, other_last, numerals, telling)
+        theirs = side_of(texts, other_first, other_last, first, last, numerals, telling)
         # A gap can be at an end only if it leaves both texts something.
         opens = first == start and other_first == other_start and last < stop and other_last < other_stop
         closes = last == stop and other_last == other_stop and first > start and other_first > other_start
@@ -101,32 +112,47 @@ def is_edit(
             kind = FACT
         elif long and min(first - start, stop - last) < _MARGIN:
             kind = ADDITION  # A headline, a dateline or a byline.
-        elif kind in (SWAP, DOUBTFUL) and ours.size and theirs.size and not long:
+        elif (opens or closes) and are_remarks(texts, ours, theirs):
+            # Around enough common text they frame a repost. Around less, they are what each has to say.
+            kind = FRAME if ample else FACT
+        elif closes and ample and kind >= INSERTION and (stop < end or other_stop < other_end):
+            kind = kind if kind == FACT and max(ours.size, theirs.size) <= 2 * WORD_WEIGHT else FRAME
+        elif not long and ours.size and theirs.size and _may_be_a_name(kind, ours):
             # What is replaced in the same way twice is a name.
             change = ours.digest ^ theirs.digest
             kind, last_change = FACT if change == last_change else kind, change
         counts[kind] += 1
         shared -= ours.size
         replaced += min(ours.size, theirs.size)
+        credited += min(ours.size, theirs.size) * (ample and kind in (CREDIT, FRAME))
         gaps[gap, 0], gaps[gap, 1] = (
             np.int64(ours.digest % np.uint64(255)) + 1,
             _hint(kind, ours, theirs, long),
         )
         gaps[gap, 2] = min(other_first, other_stop - 1)
-    if strict and (replaced or counts[FACT] or counts[NUMBERING] or counts[COMMENT]):
-        return False
-    unshared = max(size, _measure(texts, other_start, other_stop)[0]) - shared
-    return _allows(counts, shared, replaced, unshared, long, table)
+    if strict and (replaced or relinked or counts[FACT] or counts[NUMBERING] or counts[COMMENT]):
+        return False, found
+    other_size = _measure(texts, other_start, other_stop)[0]
+    if 3 * (min(size, other_size) - shared) > shared and not long:
+        return False, found  # Each has too much of its own to say.
+    unshared = max(size, other_size) - shared
+    return _allows(counts, shared, replaced - credited, unshared, long, table), found
 
 
 @inlined
-def _measure(texts: Tokens, start: int, stop: int) -> tuple[int, int]:
-    """A text's size, and how many numbers it has."""
-    size = numbers = 0
+def _may_be_a_name(kind: int, ours: Side) -> bool:
+    return kind in (SWAP, DOUBTFUL) or (kind == REWORDING and ours.size > WORD_WEIGHT)
+
+
+@inlined
+def _measure(texts: Tokens, start: int, stop: int) -> tuple[int, int, int]:
+    """A text's size, and how many numbers and capitalised words it has."""
+    size = numbers = capitals = 0
     for at in range(np.uint64(start), np.uint64(stop)):
         size += weight(texts.tokens[at])
         numbers += texts.tokens[at] & (HAS_DIGIT | HAS_LETTER) == HAS_DIGIT
-    return size, numbers
+        capitals += texts.tokens[at] & HAS_CAPITAL != 0
+    return size, numbers, capitals
 
 
 @inlined
@@ -144,19 +170,19 @@ def _allows(
     if long:
         if not table:
             excused += shared // _LONG + (counts[INSERTION] + rewordings) // 2
-        return bool(facts <= excused and 3 * replaced <= shared)
+        return bool(facts <= excused and 5 * replaced <= shared)
     if rewordings >= shared // _A_REWORDING:
         return False
     if counts[DOUBTFUL] == rewordings == 1 and not (counts[SLIP] or counts[SWAP]) and shared < _A_LONE_DOUBT:
         return False
-    return bool(facts <= excused and 4 * replaced <= shared and 5 * unshared <= 3 * shared)
+    return bool(facts <= excused and 8 * replaced <= shared and 5 * unshared <= 3 * shared)
 
 
 @inlined
 def _hint(kind: int, ours: Side, theirs: Side, long: bool) -> int:
     if kind in (FACT, NUMBERING):
         return _STRONG_HINT
-    if kind == COMMENT:
+    if kind in (COMMENT, FRAME):
         return _WEAK_HINT
     if long or not (ours.size and theirs.size):
         return 0

@@ -34,18 +34,20 @@ NUMBERING = 2
 """A number added at either end, such as that of a part."""
 COMMENT = 3
 """Words of the row's own at either end, with no link, mention or hashtag among them."""
-SLIP = 4
+FRAME = 4
+"""At either end of a long enough text, each has words of its own."""
+SLIP = 5
 """A character lost, gained or garbled."""
-SWAP = 5
+SWAP = 6
 """One ideograph for another, which may be a slip or may be meant."""
-INSERTION = 6
+INSERTION = 7
 """Words within the text that one side lacks."""
-REWORDING = 7
-DOUBTFUL = 8
+REWORDING = 8
+DOUBTFUL = 9
 """A rewording or a name: the script has no capitals to tell them apart."""
-FACT = 9
+FACT = 10
 """Another name or number."""
-KINDS = 10
+KINDS = 11
 
 NAME = 6 * WORD_WEIGHT
 """The most that a name weighs."""
@@ -76,8 +78,15 @@ class Side(NamedTuple):
 
 @inlined
 def side_of(
-    texts: Tokens, first: int, last: int, other_first: int, other_last: int, numerals: NDArray[np.uint64]
+    texts: Tokens,
+    first: int,
+    last: int,
+    other_first: int,
+    other_last: int,
+    numerals: NDArray[np.uint64],
+    telling: np.uint64,
 ) -> Side:
+    """`telling` is a mask of the traits that mean something in this text."""
     tokens = texts.tokens
     size = run = longest_run = 0
     traits, digest = np.uint64(0), HASH_SEED
@@ -99,7 +108,7 @@ def side_of(
         for numeral in numerals:
             if identity(tokens[first]) == identity(numeral):
                 traits = traits & ~HAS_LETTER | HAS_DIGIT
-    return Side(first, last, size, longest_run, traits, digest)
+    return Side(first, last, size, longest_run, traits & telling, digest)
 
 
 @inlined
@@ -135,6 +144,18 @@ def kind_of_gap(texts: Tokens, ours: Side, theirs: Side, opens: bool, closes: bo
 
 
 @inlined
+def are_remarks(texts: Tokens, ours: Side, theirs: Side) -> bool:
+    """Whether both sides are words of their own: more than a short name, a number, a link or a tag."""
+    capitalised = ours.traits & theirs.traits & (HAS_CAPITAL | HAS_LETTER) == HAS_CAPITAL | HAS_LETTER
+    return (
+        min(ours.size, theirs.size) >= 3 * IDEOGRAPH_WEIGHT
+        and max(ours.size, theirs.size) > 2 * WORD_WEIGHT
+        and not (capitalised and max(ours.size, theirs.size) <= NAME)
+        and not (_is_marked(texts, ours) and _is_marked(texts, theirs))
+    )
+
+
+@inlined
 def _is_number(side: Side) -> int:
     return side.traits & (HAS_DIGIT | HAS_LETTER) == HAS_DIGIT and side.size <= 2 * WORD_WEIGHT
 
@@ -149,10 +170,16 @@ def _breaks(texts: Tokens, at: int) -> bool:
 
 @inlined
 def _is_comment(texts: Tokens, side: Side) -> bool:
+    return side.size > 2 * IDEOGRAPH_WEIGHT and not _is_marked(texts, side)
+
+
+@inlined
+def _is_marked(texts: Tokens, side: Side) -> bool:
+    """Whether it has a link, a mention or a hashtag."""
     marked = False
     for at in range(side.first, min(side.last, side.first + _LONGEST_SEARCH)):
         marked |= _before(texts, at) in _LINK_MARKS
-    return side.size > 2 * IDEOGRAPH_WEIGHT and not marked
+    return marked
 
 
 @inlined
