@@ -7,7 +7,7 @@ from masthead.archive.cells import is_textual
 from masthead.archive.dates import holds_times
 from masthead.archive.numbers import holds_numbers
 from masthead.archive.table import Archive
-from masthead.audience.hashtags import folded
+from masthead.audience.hashtags import folded, unsigned
 from masthead.errors import MastheadError
 from masthead.tasks.topic import Topic
 
@@ -15,12 +15,13 @@ LABEL, FINE = "label", "label_fine"
 
 
 def read_map(archive: Archive) -> pl.DataFrame:
-    """`hashtag, label`, and `label_fine` if the map has it. Rows that lack either of the first are ignored."""
+    """`hashtag` (folded), `spelling`, `label`, and any `label_fine`. Rows with no label are ignored."""
     named = {name.strip().casefold().replace(" ", "_"): name for name in archive.frame.columns}
     levels = {LABEL: archive.column(LABEL)} | ({FINE: named[FINE]} if FINE in named else {})
     key = archive.frame[named.get("hashtag") or _first_text(archive, *levels.values())]
     labels = {level: Topic.read_target(archive.frame[name]) for level, name in levels.items()}
-    rows = pl.select(hashtag=folded(pl.lit(key.cast(pl.String))), **labels).drop_nulls(["hashtag", LABEL])
+    typed = pl.lit(key.cast(pl.String))
+    rows = pl.select(hashtag=folded(typed), spelling=unsigned(typed), **labels).drop_nulls(["hashtag", LABEL])
     if rows.is_empty():
         raise MastheadError(f"No row of {archive.name} has both a hashtag, in {key.name!r}, and a label.")
     notes.tell(f"The map has {notes.counted(rows['hashtag'].n_unique(), 'hashtag')}, in {key.name!r}.")
@@ -29,22 +30,22 @@ def read_map(archive: Archive) -> pl.DataFrame:
             f"The map gives more than one label to {notes.counted(twice.n_unique(), 'hashtag')}, "
             f"such as {twice.min()!r}. Their posts are left out."
         )
-    return rows.unique(maintain_order=True)
+    return rows.with_columns(pl.col("spelling").first().over("hashtag")).unique(maintain_order=True)
 
 
 def label_posts(found: pl.DataFrame, mapping: pl.DataFrame) -> pl.DataFrame:
     """`row`, the labels and `hashtag`, for the posts whose hashtags give them one label.
 
-    `hashtag` is the post's most used one, which ties it to the most other posts in a hold-out.
+    `hashtag` is the post's most used one, as the map spells it. That ties it to the most other posts in a hold-out.
     """
-    votes = found.with_columns(uses=pl.len().over("hashtag")).join(mapping, on="hashtag")
-    levels = mapping.columns[1:]
+    votes = found.select("row", "hashtag", uses=pl.len().over("hashtag")).join(mapping, on="hashtag")
+    levels = mapping.columns[2:]
     posts = (
         votes.sort("uses", "hashtag", descending=[True, False])
         .group_by("row")
         .agg(
             pl.col(levels).first(ignore_nulls=True),
-            pl.col("hashtag").first(),
+            pl.col("spelling").first().alias("hashtag"),
             pl.col(levels).drop_nulls().n_unique().name.suffix("s"),
         )
     )

@@ -39,8 +39,12 @@ def folded(hashtags: pl.Expr) -> pl.Expr:
     return plain.str.strip_chars("# \t\r\n").str.replace_all(r"\s+", " ").replace("", None)
 
 
+def unsigned(hashtags: pl.Expr) -> pl.Expr:
+    return hashtags.str.strip_chars("#＃ \t\r\n")
+
+
 def find_hashtags(texts: pl.Series, work: Work) -> pl.DataFrame:
-    """`row, hashtag`: each text's folded hashtags, once each and in order."""
+    """`row, hashtag, spelling`: each text's hashtags, folded and as written, once each and in order."""
     return pl.concat(work.map(_found, _chunks(texts), "Finding hashtags"))
 
 
@@ -56,7 +60,8 @@ def _chunks(texts: pl.Series) -> list[pl.DataFrame]:
 
 
 def _found(texts: pl.DataFrame) -> pl.DataFrame:
-    return _pieces(texts).select("row", "hashtag").drop_nulls().unique(maintain_order=True)
+    found = _pieces(texts).drop_nulls("hashtag").unique(["row", "hashtag"], keep="first", maintain_order=True)
+    return found.select("row", "hashtag", spelling=unsigned(pl.col("piece")))
 
 
 def _changed(unwanted: pl.Series, texts: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """What a topic model makes of posts, summed for whoever they belong to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -9,13 +9,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from masthead import notes
 from masthead.archive.executor import Work
+from masthead.archive.roles import TEXT_ROLES, guess_roles
+from masthead.archive.table import Archive
 from masthead.errors import MastheadError
 from masthead.features.stories import ALL_TEXT
 from masthead.kernels.compiling import kernel
 from masthead.tasks.applying import map_stories
 from masthead.tasks.levels import Levels
 from masthead.tasks.model import Model
+from masthead.tasks.options import Options, given_roles, listed
 from masthead.tasks.tags import Tags
 from masthead.tasks.task import Outputs
 from masthead.tasks.topic import Topic
@@ -58,6 +62,21 @@ class Interests:
     def parents(self) -> NDArray[np.int64]:
         """The number of each one's coarse interest."""
         return self.names["interest"].rle_id().to_numpy().astype(np.int64)
+
+    def coarse(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Each row's shares, summed by coarse interest."""
+        return np.add.reduceat(shares, np.unique(self.parents, return_index=True)[1], axis=1)
+
+    def read_posts(self, posts: Archive, options: Options) -> pl.DataFrame:
+        """As `Model.stories`, except that a model of articles reads a post's one text as their longest."""
+        reader = self.model.reader
+        found = guess_roles(posts, given_roles(options), ignore=listed(options.get("ignore")))
+        texts = [found[role] for role in TEXT_ROLES if role in found]
+        if len(reader.markup) == 1 or len(texts) != 1:
+            return self.model.stories(posts, options)
+        longest = [role for role in TEXT_ROLES if role in reader.markup][-1]
+        notes.tell(f"Reading {texts[0]!r} in place of all the model's texts.")
+        return replace(reader, roles={longest: texts[0]}).read(posts)
 
     def chances(self, stories: pl.DataFrame) -> Outputs:
         """Calibrated. With several labels a story, they need not sum to 1."""
@@ -128,7 +147,7 @@ def _place(
     confidence: NDArray[np.float32],
     sums: NDArray[np.float64],
 ) -> None:
-    """As in `predict`, the best is the likeliest child of the likeliest parent, and the confidence that's."""
+    """As in `predict`, the best is the likeliest child of the likeliest parent, whose is the confidence."""
     for post in range(len(best)):
         own, best[post] = chances[post], UNPLACED
         total = family = most = 0.0

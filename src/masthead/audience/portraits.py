@@ -27,9 +27,8 @@ class Portraits:
     """Those with a placed post, sorted."""
     shares: NDArray[np.float64]
     """By user and interest."""
-    average: NDArray[np.float64]
     posts: pl.DataFrame
-    """The placed ones: `user` and `interest` as numbers, `confidence, time, story`."""
+    """The placed ones: `user` and `interest` as numbers, `confidence, weight, time, story`."""
     table: pl.DataFrame
 
     @classmethod
@@ -65,14 +64,13 @@ class Portraits:
         sums = _as_posts(placing.sums[groups["group"].to_numpy()], group, placed["weight"].to_numpy())
         owner = groups["number"].to_numpy()
         overall = np.add.reduceat(sums, np.unique(owner, return_index=True)[1]) if monthly else sums
-        average = _average(overall)
-        shares = _pulled(overall, average)
+        shares = _pulled(overall, _average(overall))
         counts = np.bincount(group * sums.shape[1] + placed["interest"].to_numpy(), minlength=sums.size)
         period = {"period": pl.col("month").dt.to_string("%Y-%m")} if monthly else {}
         by_group = _pulled(sums, shares[owner]) if monthly else shares
         table = _long(groups.select("user", **period), interests.names, by_group, counts)
-        kept = placed.select("interest", "confidence", "time", "story", user="number")
-        return cls(interests, groups["user"].unique(maintain_order=True), shares, average, kept, table)
+        kept = placed.select("interest", "confidence", "weight", "time", "story", user="number")
+        return cls(interests, groups["user"].unique(maintain_order=True), shares, kept, table)
 
 
 def _each_once(posts: pl.DataFrame, texts: pl.Series, work: Work) -> pl.DataFrame:

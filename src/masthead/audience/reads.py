@@ -12,6 +12,8 @@ from masthead.errors import MastheadError
 from masthead.tasks.options import Options
 from masthead.tasks.topic import Topic
 
+_MOST_HALVINGS = 500
+
 
 def names(column: pl.Series) -> pl.Series:
     """Users or ids as typed, less outer spaces. Null where blank."""
@@ -86,7 +88,8 @@ def faded(half_life: float, *owner: str) -> pl.Expr:
     """A row's weight, by how long before its owner's latest it was. One with no time counts as the oldest."""
     time = pl.col("time").fill_null(pl.col("time").min().over(owner))
     days = (time.max().over(owner) - time).dt.total_seconds() / 86_400
-    return (0.5 ** (days / half_life)).fill_null(1.0)
+    # Never quite 0: the latest rows may yet be left out, and the rest must then count.
+    return (0.5 ** (days / half_life).clip(upper_bound=_MOST_HALVINGS)).fill_null(1.0)
 
 
 def check_half_life(days: float | None) -> None:

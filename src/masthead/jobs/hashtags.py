@@ -31,7 +31,7 @@ def hashtags(
     output: FilePath | None = None,
     **options: Unpack[Options],
 ) -> Any:
-    """`hashtag, posts, users`, the most used first. Hashtags are given in lower case, without their signs.
+    """`hashtag, posts, users`, the most used first. Each hashtag is in its commonest spelling, without signs.
 
     `suggest`, a topic model, adds the `label` that it sees in the posts under each: the draft of a map.
     With `map` (`hashtag, label[, label_fine]`) the result is instead the posts that it labels, with those
@@ -56,14 +56,16 @@ def hashtags(
         return table if source.pandas_input is None else _rows_of(source, rows).with_added(changed)
     table = _listed(found, names(stories["user"]) if "user" in stories else None)
     if interests is not None and len(table):
-        table = _with_suggestions(table, found, interests, interests.model.stories(source, options), work)
-    destination.write(table)
+        table = _with_suggestions(table, found, interests, interests.read_posts(source, options), work)
+    destination.write(table := table.drop("hashtag").rename({"spelling": "hashtag"}))
     return source.like_input(table)
 
 
 def _listed(found: pl.DataFrame, users: pl.Series | None) -> pl.DataFrame:
     by_user = found.with_columns(user=None if users is None else users[found["row"]])
-    table = by_user.group_by("hashtag").agg(posts=pl.len(), users=pl.col("user").drop_nulls().n_unique())
+    table = by_user.group_by("hashtag").agg(
+        pl.col("spelling").mode().min(), posts=pl.len(), users=pl.col("user").drop_nulls().n_unique()
+    )
     table = table.with_columns(pl.col("posts").cast(pl.Int64), pl.col("users").cast(pl.Int64))
     if users is None:
         table = table.with_columns(users=pl.lit(None, pl.Int64))

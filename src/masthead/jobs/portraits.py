@@ -47,7 +47,7 @@ def portraits(
     destination = TableOutput(output, [*source.paths, *(reads.paths if reads else ()), model], report)
     if source.frame.is_empty():
         raise MastheadError(f"There are no rows in {source.name}.")
-    stories = interests.model.stories(source, options)
+    stories = (interests.read_posts if reads is None else interests.model.stories)(source, options)
     owned = _posted(source, options) if reads is None else _read(source, reads, options)
     if by is not None or half_life is not None:
         owned = _dated(owned, reads or source, leave_out=by is not None)
