@@ -51,7 +51,11 @@ class TextClassifier:
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         predictor = self._fitted
         best = map_stories(
-            lambda chunk: predictor.outputs(chunk).values.argmax(axis=1), _stories(X), self._work, ""
+            lambda chunk: predictor.outputs(chunk).values.argmax(axis=1),
+            _stories(X),
+            self._work,
+            "",
+            predictor,
         )
         return self.classes_.take(np.concatenate(best))
 

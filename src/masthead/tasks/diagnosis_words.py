@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from masthead.archive.executor import Work
 from masthead.archive.roles import TEXT_ROLES
 from masthead.features.stories import ALL_TEXT
+from masthead.tasks.applying import story_chunks
 from masthead.tasks.task import Outputs, Predictor
 from masthead.tasks.training import Trial
-from masthead.text.utf8 import text_chunks
 
 _MOST_WORDS = 8
 _FEWEST_A_GROUP = 8
@@ -73,7 +73,7 @@ def reasons_of(predictor: Predictor, stories: pl.DataFrame, outputs: Outputs, wo
     def explain(rows: slice) -> pl.Series:
         return predictor.explain(stories[rows], Outputs(outputs.values[rows], outputs.recognised[rows]))
 
-    return pl.concat(work.map(explain, text_chunks(stories[ALL_TEXT])))
+    return pl.concat(work.map(explain, story_chunks(stories[ALL_TEXT], predictor)))
 
 
 def _sample(trial: Trial, groups: NDArray[Any], reading: Reading) -> NDArray[np.int64]:

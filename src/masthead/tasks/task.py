@@ -33,7 +33,8 @@ class Outputs(NamedTuple):
 class Predictor(Protocol):
     """A fitted recipe: a frozen dataclass that the model file can hold.
 
-    Its methods get one chunk of stories, and are called from several threads at once.
+    Its methods get one chunk of stories, and are called from several threads at once. A slow one may
+    also have `chunk_rows`: the most stories that it wants in a chunk.
     """
 
     @property

@@ -31,6 +31,11 @@ class TwoLevels:
     def width(self) -> int:
         return self.coarse.width + self.fine.width
 
+    @property
+    def chunk_rows(self) -> int | None:
+        limits = (getattr(level, "chunk_rows", None) for level in (self.coarse, self.fine))
+        return min(filter(None, limits), default=None)
+
     def outputs(self, stories: pl.DataFrame) -> Outputs:
         (coarse, recognised), fine = self.coarse.outputs(stories), self.fine.outputs(stories).values
         if self.fine_weight:
