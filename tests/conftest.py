@@ -19,6 +19,17 @@ import masthead
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and session.config.getoption("--no-skips"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 TOPIC_WORDS = {
     "business": ["shares", "profit", "merger", "bank", "inflation", "exports", "investors", "factory"],
     "politics": [
@@ -95,6 +106,33 @@ def topic_model_file(topic_model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "desk.masthead"
     topic_model.save(path)
     return path
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    """Call it, and files of a few kilobytes are read in parts and spilled, as huge ones are."""
+
+    def shrink(size=4000):
+        monkeypatch.setattr("masthead.archive.staging.PART_BYTES", size)
+        monkeypatch.setattr("masthead.archive.parts.WHOLE_BYTES", size)
+
+    return shrink
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A Dask client of a scheduler and two worker processes on loopback. A worker that dies is replaced."""
+    distributed = pytest.importorskip("distributed", reason="needs the extra 'cluster'")
+    where = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "local_directory": tmp_path_factory.mktemp("dask"),
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **where) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        yield client
 
 
 @pytest.fixture

@@ -55,8 +55,7 @@ def test_the_stated_confidence_gives_the_precision_on_fresh_rows(make_archive, t
     assert [cutoff.precision for cutoff in model.evaluation.cutoffs] == [0.9, 0.95]
     for cutoff in model.evaluation.cutoffs:
         tagged = model.predict(fresh, min_confidence=cutoff.min_confidence).drop_nulls("predicted")
-        assert (tagged["predicted"] == tagged["section"]).mean() == pytest.approx(
-            cutoff.precision + 0.01, abs=0.03
-        )
+        assert (tagged["predicted"] == tagged["section"]).mean() >= cutoff.precision
+        assert cutoff.share > 0.59  # Three rows in five are clear.
         assert len(tagged) / len(fresh) == pytest.approx(cutoff.share, abs=0.04)
         assert f"--min-confidence {cutoff.min_confidence:g}" in repr(model.evaluation)

@@ -34,12 +34,14 @@ def parse_times(
     zone: str | None = None,
     day_first: bool | None = None,
     clock: pl.Series | None = None,
+    first_row: int | None = None,
 ) -> Times:
     """Read typed, written or numbered times. Those that are impossible become null, and are counted aloud.
 
     `zone` and `day_first` carry over what an earlier call decided. `day_first` counts only where the
     column leaves the order open; `date_format` (strftime codes, or like `dd/mm/yyyy`) always does.
-    `clock` is the time of day for a column of bare dates.
+    `clock` is the time of day for a column of bare dates. `first_row` marks a part of a longer column, for
+    which `zone` and `day_first` are final.
     """
     if zone is not None:
         zones.check_zone(zone)
@@ -51,14 +53,14 @@ def parse_times(
         stamps = pl.DataFrame({"wall": column.cast(TIME)}).with_columns(offset=pl.lit(None, pl.Int32))
         day_first = None
     elif column.dtype.is_numeric() or is_textual(column):
-        stamps, day_first = _stamps(column, date_format, day_first)
-        _count_unread(column, stamps["wall"], date_format)
+        stamps, day_first = _stamps(column, date_format, day_first, is_final=first_row is not None)
+        _count_unread(column, stamps["wall"], date_format, first_row)
     else:
         raise MastheadError(f"Column {column.name!r} holds {column.dtype} values, not dates. Set --time.")
     if clock is not None and (stamps["wall"].dt.time() == time()).all():
         stamps = _at_clock(stamps, clock)
         notes.tell(f"Taking the time of day for {column.name!r} from {clock.name!r}.")
-    zone = zone or zones.zone_of(stamps)
+    zone = zone or (zones.zone_of(stamps) if first_row is None else None)
     instant, local = (times.alias(column.name) for times in _placed(stamps, zone))
     return Times(instant, local, zone, day_first)
 
@@ -90,7 +92,7 @@ def _tidied(column: pl.Series) -> pl.Series:
 
 
 def _stamps(
-    column: pl.Series, date_format: str | None, hint: bool | None
+    column: pl.Series, date_format: str | None, hint: bool | None, *, is_final: bool
 ) -> tuple[pl.DataFrame, bool | None]:
     """Each row's `wall` clock as written and its `offset` from UTC, and whether days came first."""
     if column.dtype.is_numeric() and not date_format:
@@ -104,7 +106,10 @@ def _stamps(
         parts = year_first(parts)
     if formatted is not None:
         parts = parts.with_columns(pl.col("either_order") & formatted.is_null())
-    day_first = leading == "d" if leading in ("d", "m") else _order_of_column(texts, parts, hint)
+    if leading in ("d", "m"):
+        day_first: bool | None = leading == "d"
+    else:
+        day_first = hint if is_final else _order_of_column(texts, parts, hint)
     stamps = pl.DataFrame(
         {"wall": wall_clock(parts, day_first=day_first is not False), "offset": parts["offset"]}
     )
@@ -177,20 +182,33 @@ def _may_start_with_year(first: pl.Series, second: pl.Series, last: pl.Series) -
     return bool(last.is_between(1, 31).all() and (second <= 12).all() and last.n_unique() > first.n_unique())
 
 
-def _count_unread(column: pl.Series, wall: pl.Series, date_format: str | None) -> None:
+def _count_unread(column: pl.Series, wall: pl.Series, date_format: str | None, first_row: int | None) -> None:
     rows = (wall.is_null() & column.is_not_null()).arg_true()
     rows = rows.filter(~is_missing(column.gather(rows).cast(pl.String)))
     if rows.is_empty():
         return
-    example = f"{str(column[rows[0]])[:60]!r} in row {rows[0] + 1:,}"
-    if date_format and wall.null_count() == len(wall):
+    example = f"{str(column[rows[0]])[:60]!r} in row {(first_row or 0) + rows[0] + 1:,}"
+    if date_format and wall.null_count() == len(wall) and first_row is None:
         raise MastheadError(
             f"--date-format {date_format!r} fits no date in column {column.name!r}: see {example}."
         )
-    notes.warn(
-        f"Column {column.name!r} has {notes.counted(len(rows), 'impossible or unreadable date')}, "
-        f"such as {example}, taken as missing. For an unusual spelling, give --date-format."
+    name = column.name
+    notes.tally(
+        f"dates {name}",
+        len(rows),
+        lambda count: (
+            f"Column {name!r} has {notes.counted(count, 'impossible or unreadable date')}, "
+            f"such as {example}, taken as missing. For an unusual spelling, give --date-format."
+        ),
+        is_warning=True,
     )
+
+
+def telling_dates(column: pl.Series) -> pl.Series:
+    """A cell for each day on which the order of day and month could be decided."""
+    texts = column.cast(pl.String)
+    day = texts.str.extract(r"(?:^|\D)(\d\d?[^\d:]\s?\d\d?[^\d:]\s?\d+)")
+    return texts.filter(day.is_first_distinct() & day.is_not_null())
 
 
 def _placed(stamps: pl.DataFrame, zone: str | None) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from masthead.archive.temporary import temporary_path
 from masthead.errors import MastheadError
 
 
@@ -32,8 +33,8 @@ def written_whole(path: Path) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which takes its place if the block ends without an error."""
     check_output(path, ())
     target = _followed(path)
-    draft = target.with_name(f".masthead-{os.urandom(6).hex()}.part")
     with _reported(path):
+        draft = temporary_path(target.parent)
         # Unlike tempfile's private files, this one gets the permissions of any new file.
         draft.touch(exist_ok=False)
         try:

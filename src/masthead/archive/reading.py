@@ -3,9 +3,10 @@
 import glob
 import os
 import re
+import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -17,9 +18,11 @@ from masthead.archive.formats.file import EXTENSIONS, Options, extension, read_b
 from masthead.archive.formats.header import literal_name, unique_names
 from masthead.archive.formats.in_memory import read_object
 from masthead.archive.table import Archive
+from masthead.archive.uniting import United, kinds_of
 from masthead.errors import MastheadError
 
 MOST_TEXT_BYTES = 10 * 2**20
+STANDARD_INPUT = "standard input"
 
 
 class ArrowTable(Protocol):
@@ -27,7 +30,14 @@ class ArrowTable(Protocol):
 
 
 Source: TypeAlias = (
-    str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowTable | Mapping[str, Any] | Iterable[Any]
+    str
+    | os.PathLike[str]
+    | Archive
+    | pl.DataFrame
+    | pl.LazyFrame
+    | ArrowTable
+    | Mapping[str, Any]
+    | Iterable[Any]
 )
 
 
@@ -38,26 +48,60 @@ def read_archive(
 
     A lone string is a path. Strings in a list are texts, so a list of files must hold `Path` objects.
     """
+    if isinstance(source, Archive):
+        return source
     options = Options(sheet, table, encoding)
     if isinstance(source, Iterator):
         source = list(source)
+    name, files = files_of(source)
     if isinstance(source, str) and source == "-":
-        with _reading("standard input"):
-            frame = read_bytes(sys.stdin.buffer.read(), "standard input", options)
-        archive = Archive(frame, "standard input", bare_texts=frame.columns == ["text"])
-    elif isinstance(source, str | os.PathLike):
-        archive = _read_paths([os.fspath(source)], options)
+        return _read_input(sys.stdin.buffer.read(), options)
+    if files:
+        return _checked(_read_files(name, files, options))
+    with reading(name):
+        archive = read_object(source)
+    return _checked(archive)
+
+
+def files_of(source: Source) -> tuple[str, list[tuple[Path, str]]]:
+    """What to call the source, and its files, each with what to call it."""
+    if isinstance(source, str | os.PathLike) and source != "-":
+        typed = [os.fspath(source)]
     elif isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike):
-        archive = _read_paths([str(path) for path in source], options)
+        typed = [str(path) for path in source]
     else:
-        with _reading("the table"):
-            archive = read_object(source)
-    archive = replace(archive, frame=_with_literal_names(archive.frame))
-    _refuse_long_texts(archive)
+        return "the table", []
+    name = typed[0] if len(typed) == 1 else f"{typed[0]} and {notes.counted(len(typed) - 1, 'other file')}"
+    with reading(name[:200]):
+        paths = [path for pattern in typed for path in _expand(pattern)]
+    return name, [(path, name if path == Path(name) else str(path)) for path in paths]
+
+
+def spooled_input(
+    most: int, options: Options, new_file: Callable[[], AbstractContextManager[Path]]
+) -> Archive | Path:
+    """Standard input: read, or past `most` bytes copied to a file."""
+    if len(start := sys.stdin.buffer.read(most)) < most:
+        return _read_input(start, options)
+    with new_file() as path, path.open("wb") as file:
+        file.write(start)
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return path
+
+
+def _read_input(data: bytes, options: Options) -> Archive:
+    with reading(STANDARD_INPUT):
+        frame = read_bytes(data, STANDARD_INPUT, options)
+    return _checked(Archive(frame, STANDARD_INPUT, bare_texts=frame.columns == ["text"]))
+
+
+def _checked(archive: Archive) -> Archive:
+    archive = replace(archive, frame=with_literal_names(archive.frame))
+    refuse_long_texts(archive)
     return archive
 
 
-def _with_literal_names(frame: pl.DataFrame) -> pl.DataFrame:
+def with_literal_names(frame: pl.DataFrame) -> pl.DataFrame:
     if any(literal_name(name) != name for name in frame.columns):
         frame = frame.clone()
         frame.columns = unique_names(frame.columns)
@@ -65,7 +109,7 @@ def _with_literal_names(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     """Turn what libraries raise on damaged input into a message that names it."""
     try:
         yield
@@ -78,18 +122,15 @@ def _reading(name: str) -> Iterator[None]:
         raise MastheadError(f"Cannot read {name}: {reason}.") from error
 
 
-def _read_paths(typed: list[str], options: Options) -> Archive:
-    name = typed[0] if len(typed) == 1 else f"{typed[0]} and {notes.counted(len(typed) - 1, 'other file')}"
-    with _reading(name[:200]):
-        paths = [path for pattern in typed for path in _expand(pattern)]
+def _read_files(name: str, files: list[tuple[Path, str]], options: Options) -> Archive:
     frames = []
-    for path in paths:
-        label = name if path == Path(name) else str(path)
-        with _reading(label):
-            frames.append(_with_literal_names(read_file(path, label, options)))
-    frame = _unite(frames) if len(frames) > 1 else frames[0]
-    are_lines = frame.columns == ["text"] and all(extension(path.name) == ".txt" for path in paths)
-    return Archive(frame, name, tuple(paths), bare_texts=are_lines)
+    for path, label in files:
+        with reading(label):
+            frames.append(with_literal_names(read_file(path, label, options)))
+    if len(frames) > 1:
+        united = United.of(map(kinds_of, frames))
+        frames = [pl.concat(united.conform(frame, len(frame)) for frame in frames)]
+    return Archive.of_files(frames[0], name, tuple(path for path, _ in files))
 
 
 def _expand(typed: str) -> list[Path]:
@@ -120,43 +161,7 @@ def _matches(pattern: str) -> list[Path]:
     return [path for path in paths if path.is_file() and not path.name.startswith("~$")]
 
 
-def _unite(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """All rows and all columns. Names that differ only in case are one column."""
-    spellings: dict[str, str] = {}
-    types: dict[str, set[pl.DataType]] = {}
-    renamed = []
-    for frame in frames:
-        if len(set(map(str.casefold, frame.columns))) == frame.width:
-            frame = frame.rename(
-                {name: spellings.setdefault(name.casefold(), name) for name in frame.columns}
-            )
-        renamed.append(frame)
-        for column in frame:
-            if column.null_count() < len(column):
-                types.setdefault(column.name, set()).add(column.dtype)
-    aligned = [pl.DataFrame([_align(column, types.get(column.name, set())) for column in f]) for f in renamed]
-    return pl.concat(aligned, how="diagonal_relaxed")
-
-
-def _align(column: pl.Series, types: set[pl.DataType]) -> pl.Series:
-    """The column in a type that it shares with its namesakes, with nothing rounded."""
-    if types and column.null_count() == len(column):
-        return pl.Series(column.name, dtype=pl.Null).extend_constant(None, len(column))
-    if len(types) < 2 or all(kind.is_integer() for kind in types):
-        return column
-    if column.dtype == pl.Struct:
-        column = column.struct.json_encode()
-    if column.dtype == pl.List:
-        return column.cast(pl.List(pl.String))
-    texts = column.cast(pl.String)
-    if any(kind == pl.List for kind in types):
-        return (
-            texts.to_frame().select(pl.when(pl.first().is_not_null()).then(pl.list(pl.first()))).to_series()
-        )
-    return texts
-
-
-def _refuse_long_texts(archive: Archive) -> None:
+def refuse_long_texts(archive: Archive) -> None:
     for column in archive.frame:
         if column.dtype == pl.String:
             sizes = column.str.len_bytes()
@@ -166,6 +171,7 @@ def _refuse_long_texts(archive: Archive) -> None:
             continue
         if len(rows := (sizes > MOST_TEXT_BYTES).arg_true()):
             raise MastheadError(
-                f"Row {rows[0] + 1:,} of {archive.name} has {sizes[rows[0]] / 2**20:.1f} MB in the column "
+                f"Row {archive.first_row + rows[0] + 1:,} of {archive.name} has "
+                f"{sizes[rows[0]] / 2**20:.1f} MB in the column "
                 f"{column.name!r}. The limit for a text is {MOST_TEXT_BYTES // 2**20} MB."
             )

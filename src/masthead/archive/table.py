@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from masthead.archive.formats.file import extension
 from masthead.archive.formats.header import literal_name
 from masthead.errors import MastheadError, unknown_name
 
@@ -21,6 +22,14 @@ class Archive:
     pandas_input: Any = field(default=None, repr=False, compare=False)
     bare_texts: bool = False
     """Whether it came as a list or a lone column of texts, not as a table."""
+    first_row: int = 0
+    is_part: bool = False
+    """Whether these are only some of the rows, which must not decide anything for a whole column."""
+
+    @classmethod
+    def of_files(cls, frame: pl.DataFrame, name: str, paths: tuple[Path, ...]) -> "Archive":
+        are_lines = frame.columns == ["text"] and all(extension(path.name) == ".txt" for path in paths)
+        return cls(frame, name, paths, bare_texts=are_lines)
 
     def column(self, name: str | int) -> str:
         """The column called `name`, or the only one that differs from it just in case or outer spaces."""

@@ -13,7 +13,7 @@ from xlsxwriter.exceptions import XlsxFileError
 from masthead.archive.flat import flat_column
 from masthead.errors import MastheadError
 
-_MOST_ROWS = 1_048_575  # below the header
+MOST_ROWS = 1_048_575  # below the header
 _MOST_COLUMNS = 16_384
 _MOST_CHARACTERS = 32_767
 _MOST_DIGITS = 15
@@ -31,9 +31,9 @@ class _Exact(float):
 
 def write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
     """Write the table as the one sheet of a workbook."""
-    if frame.height > _MOST_ROWS or frame.width > _MOST_COLUMNS:
+    if frame.height > MOST_ROWS or frame.width > _MOST_COLUMNS:
         raise MastheadError(
-            f"An xlsx sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns, "
+            f"An xlsx sheet holds {MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns, "
             f"and this table has {frame.height:,} and {frame.width:,}. {_OTHER_FORMATS}"
         )
     cells = pl.DataFrame({column.name: _storable(column) for column in frame})

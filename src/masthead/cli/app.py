@@ -1,5 +1,6 @@
 """The `masthead` command. Nothing heavy is imported until a command runs."""
 
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -58,4 +59,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows would otherwise get a code page that lacks most of the world's labels.
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # As for Ctrl-C, so that temporary files are removed on the way out.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="masthead")

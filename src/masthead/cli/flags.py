@@ -49,6 +49,15 @@ SHARED = [
 ]
 """The flags of every command that takes `**options`."""
 
+_MEMORY = _flag("memory", str, "SIZE", "The memory to keep within, such as 8GB.")
+_CLUSTER = _flag("cluster", str, "ADDRESS", "Run on the Dask scheduler at this address.")
+STREAMING = [
+    _MEMORY,
+    _CLUSTER,
+    _flag("scratch", Path, "DIR", "Where temporary files go; by default, the system's folder for them."),
+]
+"""The further flags of a command that takes `**streaming`."""
+
 LEARNING = [
     _flag("task", str, "topic|lean|count", "By default it follows from the target."),
     _flag("holdout", str, "KIND", "How to hold rows out: time, outlet, user, random or folds."),
@@ -61,6 +70,8 @@ LEARNING = [
     _flag("busy", float, "N", "Counts: what makes a story busy; by default, the recent top tenth."),
     _flag("language", str, "CODE", "For recipes that split words; by default it is detected."),
     _flag("dictionary", Path, "FILE", "Words that such recipes must keep whole."),
+    _MEMORY,
+    _CLUSTER,
 ]
 """The further flags of a command that takes `**learning`."""
 

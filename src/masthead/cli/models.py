@@ -16,7 +16,7 @@ from masthead.cli.flags import (
     TableFile,
     key_values,
 )
-from masthead.cli.showing import show_aside, show_evaluation, show_json, show_table, show_text
+from masthead.cli.showing import show_aside, show_evaluation, show_json, show_table, show_text, showing_parts
 
 Target = Annotated[
     list[str] | None, Option(metavar="COL", help="The column to learn. A second is a finer level.")
@@ -113,26 +113,27 @@ def predict(
     report: Report = None,
     prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
     as_json: Json = False,
-    **options: Any,
+    **streaming: Any,
 ) -> None:
     """Add a model's answers to every row of an archive."""
-    table = masthead.predict(
-        model,
-        archive,
-        say=say,
-        explain=explain,
-        probabilities=probabilities,
-        min_confidence=min_confidence,
-        busy=busy,
-        prefix=prefix,
-        only_missing=only_missing,
-        by=by,
-        within=within,
-        report=report,
-        output=output,
-        **options,
-    )
-    show_table(table, written_to=output, as_json=as_json)
+    with showing_parts(output, as_json) as show:
+        masthead.predict(
+            model,
+            archive,
+            say=say,
+            explain=explain,
+            probabilities=probabilities,
+            min_confidence=min_confidence,
+            busy=busy,
+            prefix=prefix,
+            only_missing=only_missing,
+            by=by,
+            within=within,
+            report=report,
+            output=output,
+            on_part=show,
+            **streaming,
+        )
 
 
 def evaluate(

@@ -9,16 +9,18 @@ from typing import Any
 
 import typer
 
-from masthead.cli.flags import LEARNING, SHARED
+from masthead.cli.flags import LEARNING, SHARED, STREAMING
 from masthead.errors import MastheadError
+
+_FLAGS = {"options": SHARED, "learning": LEARNING + SHARED, "streaming": STREAMING + SHARED}
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """The function as a command. Its `**options` or `**learning` are the shared flags and a progress bar."""
+    """The function as a command. Its `**` parameter gets the flags that its name says, and `progress`."""
     signature = inspect.signature(function)
     own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-    takes_options = len(own) < len(signature.parameters)
-    shared = LEARNING + SHARED if "learning" in signature.parameters else SHARED if takes_options else []
+    rest = [each.name for each in signature.parameters.values() if each.kind == each.VAR_KEYWORD]
+    shared = _FLAGS[rest[0]] if rest else []
 
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
@@ -29,7 +31,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             os.environ["POLARS_MAX_THREADS"] = str(arguments["threads"])
         try:
             with status:
-                function(**arguments, **({"progress": status.progress} if takes_options else {}))
+                function(**arguments, **({"progress": status.progress} if rest else {}))
         except MastheadError as error:
             print(f"Error: {error}", file=sys.stderr)
             raise typer.Exit(2) from None

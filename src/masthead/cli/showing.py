@@ -5,6 +5,8 @@ import json
 import shutil
 import sys
 import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ def show_aside(text: str) -> None:
 
 def show_json(value: dict[str, Any]) -> None:
     _clear_progress()
-    print(json.dumps(value, ensure_ascii=False, allow_nan=False))
+    print(json.dumps(value, ensure_ascii=False, allow_nan=False, default=str))
 
 
 def show_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
@@ -49,28 +51,46 @@ def show_evaluation(evaluation: "Evaluation", as_json: bool) -> None:
 
 
 def show_table(table: "pl.DataFrame", *, written_to: object = None, as_json: bool = False) -> None:
-    """Show a job's table, unless it went to a file; `--json` then only says where."""
+    with showing_parts(written_to, as_json) as show:
+        show(table)
+
+
+@contextmanager
+def showing_parts(written_to: object, as_json: bool) -> Iterator[Callable[["pl.DataFrame"], None]]:
+    """Show a job's table as its parts come, unless it goes to a file; `--json` then only says where."""
     from masthead.archive.flat import json_ready
     from masthead.archive.writing import write_csv
 
+    lengths: list[int] = []
+    start: list[pl.DataFrame] = []
+
+    def show(part: "pl.DataFrame") -> None:
+        if written_to is None and as_json:
+            _clear_progress()
+            opening = "," if sum(lengths) and len(part) else "" if lengths else '{"rows": ['
+            print(opening, json_ready(part).write_json()[1:-1], sep="", end="")
+        elif written_to is None and sys.stdout.isatty():
+            start[:] = [(start[0].vstack(part) if start else part).head(_MOST_ROWS_SHOWN)]
+        elif written_to is None:
+            # Through Python's own stream, whose error for a closed pipe Typer knows to pass over quietly.
+            rendered = io.BytesIO()
+            write_csv(part, rendered, header=not lengths)
+            sys.stdout.flush()
+            sys.stdout.buffer.write(rendered.getbuffer())
+        lengths.append(len(part))
+
+    yield show
     _clear_progress()
-    if written_to is not None:
-        if as_json:
-            show_json({"output": str(written_to), "rows": len(table)})
+    if start:
+        draw_table(start[0], sum(lengths))
+    elif as_json and written_to is None:
+        print("]}")
     elif as_json:
-        print(f'{{"rows": {json_ready(table).write_json()}}}')
-    elif sys.stdout.isatty():
-        draw_table(table)
-    else:
-        # Through Python's own stream, whose error for a closed pipe Typer knows to pass over quietly.
-        rendered = io.BytesIO()
-        write_csv(table, rendered)
-        sys.stdout.flush()
-        sys.stdout.buffer.write(rendered.getbuffer())
+        show_json({"output": str(written_to), "rows": sum(lengths)})
 
 
-def draw_table(table: "pl.DataFrame") -> None:
-    """The first rows, and as many columns as can be read."""
+def draw_table(table: "pl.DataFrame", rows: int | None = None) -> None:
+    """The first of its `rows`, and as many columns as can be read."""
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console
@@ -93,7 +113,8 @@ def draw_table(table: "pl.DataFrame") -> None:
     for row in zip(*map(columns.__getitem__, names), strict=True):
         drawn.add_row(*map(Text, row))
     console.print(drawn)
-    left_out = [f"{len(table) - len(shown):,} more rows"] * (len(table) > len(shown))
+    more = (rows or len(table)) - len(shown)
+    left_out = [f"{more:,} more rows"] * (more > 0)
     if left_out := left_out + [_cell(name) for name in columns if name not in names]:
         show_text(f"Not shown: {', '.join(left_out)}. For everything, give -o FILE or use a pipe.")
 

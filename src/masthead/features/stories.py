@@ -7,10 +7,13 @@ from typing import Self, cast
 import polars as pl
 
 from masthead import notes
+from masthead.archive.cells import is_textual, spread_sample
 from masthead.archive.clocks import clock_beside
-from masthead.archive.dates import parse_times
+from masthead.archive.dates import parse_times, telling_dates
+from masthead.archive.executor import Work
 from masthead.archive.flat import flat_column
 from masthead.archive.numbers import holds_numbers, parse_numbers
+from masthead.archive.parts import Parts
 from masthead.archive.roles import TEXT_ROLES, guess_roles
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
@@ -22,8 +25,9 @@ LOCAL_TIME = "local_time"
 """The publisher's own clock at `time`, which is an instant."""
 FEATURE = "feature:"
 """Starts the name of each column that the user added with --feature: Float64 or String."""
-_NO_TEXT = r"(?i)\A\s*(?:(?:nan|null|none|n/a|<na>)(?:\s+|\z))*\z"
+NO_TEXT = r"(?i)\A\s*(?:(?:nan|null|none|n/a|<na>)(?:\s+|\z))*\z"
 """Blank, or what a program left in place of a missing text."""
+_SAMPLED_TIMES = 1000
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ class StoryReader:
                 zone=settled.zone,
                 day_first=settled.day_first,
                 clock=clock_beside(archive.frame, role),
+                first_row=archive.first_row if archive.is_part else None,
             )
             columns[role] = times.instant
             if role == "time":
@@ -102,8 +107,31 @@ class StoryReader:
         joined = (
             pl.concat_str(*texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(*texts)
         )
-        all_text = pl.when(~joined.str.contains(_NO_TEXT)).then(joined).alias(ALL_TEXT)
+        all_text = pl.when(~joined.str.contains(NO_TEXT)).then(joined).alias(ALL_TEXT)
         return settled, pl.DataFrame(columns).with_columns(all_text)
+
+    def for_parts(self, parts: Parts, date_format: str | None = None) -> Self:
+        """This reader with the order of dates and the zone settled, so that every part is read alike."""
+        reader = replace(self, date_format=date_format or self.date_format)
+        if len(parts.each) == 1 or "time" not in self.roles:
+            return reader
+        name = self.roles["time"]
+        cells = spread_sample(parts.sample.frame[name], _SAMPLED_TIMES)
+        if is_textual(cells):
+            days = telling_dates(pl.concat(parts.map(_telling_dates, "Reading dates", [name])))
+            cells = pl.concat([cells.cast(pl.String), days])
+        with notes.gathered():  # each part counts its own unreadable dates
+            times = parse_times(
+                cells, date_format=reader.date_format, zone=self.zone, day_first=self.day_first
+            )
+        return replace(reader, zone=times.zone, day_first=times.day_first)
+
+    def columns(self, archive: Archive) -> list[str]:
+        """The archive's columns that `read` needs."""
+        clocks = [clock_beside(archive.frame, role) for role in ("time", "collected") if role in self.roles]
+        features = [] if archive.bare_texts else map(archive.column, self.features)
+        needed = {*self.roles.values(), *features, *(clock.name for clock in clocks if clock is not None)}
+        return [name for name in archive.frame.columns if name in needed]
 
     def for_archive(self, archive: Archive, given: Mapping[str, str], reserved: Collection[str] = ()) -> Self:
         """This reader with its roles found in another archive. `given` are the user's own choices.
@@ -135,6 +163,10 @@ class StoryReader:
         found = guess_roles(archive, reserved=reserved)
         texts = [found[role] for role in TEXT_ROLES if role in found]
         return texts[0] if len(texts) == 1 else None
+
+
+def _telling_dates(part: Archive, work: Work) -> pl.Series:
+    return telling_dates(part.frame.to_series())
 
 
 def _nulls(archive: Archive) -> pl.Series:

@@ -39,6 +39,8 @@ class LearningOptions(Options, total=False):
     busy: float | None
     language: str | None
     dictionary: Source | None
+    memory: str | int | None
+    cluster: Any
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from masthead import notes
+from masthead.archive.parts import Parts
 from masthead.archive.roles import describe_roles, guess_roles
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
@@ -11,21 +12,20 @@ from masthead.tasks.options import Options, given_roles, listed
 
 
 def story_reader(
-    archive: Archive,
+    source: Archive | Parts,
     options: Options,
     needed: Collection[str],
     reserved: Collection[str] = (),
     features: Collection[str] = (),
 ) -> StoryReader:
     """A reader of those `needed` roles that the archive has. `reserved` columns get no role."""
-    if archive.frame.is_empty():
+    archive, rows = (source.sample, source.rows) if isinstance(source, Parts) else (source, len(source.frame))
+    if not rows:
         raise MastheadError(f"There are no rows in {archive.name}.")
     roles = guess_roles(
         archive, given_roles(options), reserved=reserved, ignore=listed(options.get("ignore"))
     )
     reader = StoryReader.of(archive, roles, needed, features)
     added = "".join(f", feature: {name}" for name in reader.features)
-    notes.tell(
-        f"Read {notes.counted(len(archive.frame), 'row')}. Using {describe_roles(reader.roles)}{added}."
-    )
-    return reader
+    notes.tell(f"Read {notes.counted(rows, 'row')}. Using {describe_roles(reader.roles)}{added}.")
+    return reader.for_parts(source, options.get("date_format")) if isinstance(source, Parts) else reader

@@ -1,5 +1,6 @@
 """`--only-missing`: answers for the untagged rows of a column, and nothing for the others."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
@@ -8,18 +9,16 @@ from masthead import notes
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
 from masthead.tasks.model import Model
-from masthead.tasks.options import Options
 from masthead.tasks.targets import without
-from masthead.tasks.task import Asking
 
 
 def fill_missing(
-    model: Model, archive: Archive, name: str, asking: Asking, options: Options
+    model: Model, archive: Archive, name: str, answer: Callable[[Archive], pl.DataFrame]
 ) -> tuple[pl.Series, pl.DataFrame]:
     """The column with its gaps filled, and the columns that `predict` adds."""
     column = archive.frame[archive.column(name)]
     gaps = _gaps(without(column, model.choices.missing))
-    answers = model.answer(replace(archive, frame=archive.frame.filter(gaps)), asking, options)
+    answers = answer(replace(archive, frame=archive.frame.filter(gaps)))
     if "predicted" not in answers:
         raise MastheadError(f"--only-missing fills in labels, and this is a {model.task.name} model.")
     places = pl.select(pl.when(gaps).then(gaps.cum_sum() - 1)).to_series()
@@ -33,9 +32,13 @@ def fill_missing(
         predicted = pl.select(pl.when(predicted.is_not_null()).then(pl.concat_list(predicted))).to_series()
     if isinstance(column.dtype, pl.Categorical | pl.Enum):
         column = column.cast(pl.String)
-    notes.tell(
-        f"Filled in {predicted.count():,} of {notes.counted(int(gaps.sum()), 'row')} with no {column.name!r}."
+    notes.tally(
+        "filled", predicted.count(), lambda rows: f"Filled in {name!r} in {notes.counted(rows, 'row')}."
     )
+    if left := int(gaps.sum()) - predicted.count():
+        notes.tally(
+            "left", left, lambda rows: f"Left {notes.counted(rows, 'row')} empty: see the column note."
+        )
     return pl.select(pl.coalesce(predicted, column).alias(column.name)).to_series(), added
 
 

@@ -23,7 +23,7 @@ from masthead.tasks.applying import answers_of
 from masthead.tasks.diagnosis import Diagnosis
 from masthead.tasks.labelled import Labelled
 from masthead.tasks.model_file import read_model_file, write_model_file
-from masthead.tasks.options import Options, archive_or_texts, given_roles, listed, work_of
+from masthead.tasks.options import Options, archive_or_texts, given_roles, listed, open_archive, work_of
 from masthead.tasks.recipes.recipe import Setting
 from masthead.tasks.targets import target_column
 from masthead.tasks.task import Asking, Choices, Predictor, Task
@@ -75,23 +75,26 @@ class Model:
 
         Returns polars, or pandas with its index for pandas.
         """
-        source = archive_or_texts(archive, say, options)
+        source = open_archive(archive_or_texts(archive, say), options)
         asking = Asking(explain, probabilities, min_confidence, busy)
         return source.with_added(named_apart(self.answer(source, asking, options), source, prefix))
 
     def answer(self, archive: Archive, asking: Asking, options: Options) -> pl.DataFrame:
         """Only the columns that `predict` adds."""
-        work, stories = work_of(options), self.stories(archive, options)
+        return self.answer_stories(self.stories(archive, options), asking, work_of(options))
+
+    def answer_stories(self, stories: pl.DataFrame, asking: Asking, work: Work) -> pl.DataFrame:
         if seen := int(among(fingerprints(stories[ALL_TEXT].drop_nulls(), work), self.seen).sum()):
-            notes.warn(f"The model trained on the text of {seen:,} of {notes.counted(len(stories), 'row')}.")
+            notes.tally("seen", seen, _seen_sentence, is_warning=True)
         return answers_of(self.predictor, self.task, stories, asking, work)
 
     def stories(self, archive: Archive, options: Options, reserved: Iterable[str] = ()) -> pl.DataFrame:
         """The archive as this model reads it. The columns `reserved` cannot stand in for a text."""
+        return self.reader_for(archive, options, reserved).read(archive, options.get("date_format"))
+
+    def reader_for(self, archive: Archive, options: Options, reserved: Iterable[str] = ()) -> StoryReader:
         barred = [name for name in reserved if name in archive.frame.columns] + listed(options.get("ignore"))
-        return self.reader.for_archive(archive, given_roles(options), barred).read(
-            archive, options.get("date_format")
-        )
+        return self.reader.for_archive(archive, given_roles(options), barred)
 
     def labelled(
         self, archive: Archive, targets: Sequence[str], ratings: Source | None, options: Options, work: Work
@@ -118,6 +121,10 @@ class Model:
 
     def _repr_html_(self) -> str:
         return f"<p><b>{escape(self._title())}</b></p>{self.evaluation._repr_html_()}"
+
+
+def _seen_sentence(rows: int) -> str:
+    return f"The model trained on the text of {notes.counted(rows, 'row')}."
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -1,9 +1,15 @@
 """The keyword options that jobs share."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypedDict
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypedDict, cast
 
 from masthead.archive.executor import Progress, Work
+from masthead.archive.formats.file import Options as FileOptions
+from masthead.archive.memory import read_size
+from masthead.archive.parts import Parts, read_parts
 from masthead.archive.reading import Source, read_archive
 from masthead.archive.roles import ROLES
 from masthead.archive.table import Archive
@@ -39,13 +45,43 @@ class Options(TypedDict, total=False):
     cancelled: Callable[[], bool] | None
 
 
+class StreamOptions(Options, total=False):
+    """For jobs that read an archive in parts."""
+
+    memory: str | int | None
+    cluster: Any
+    scratch: str | os.PathLike[str] | None
+
+
 def work_of(options: Options, known: type = Options) -> Work:
     """Every job starts here, so this is where a misspelt option is caught."""
     for name in options.keys() - known.__annotations__.keys():
         raise unknown_name("option", name, known.__annotations__)
+    given: Mapping[str, Any] = options
+    memory = None if given.get("memory") is None else read_size(given["memory"])
     return Work(
-        options.get("threads"), options.get("seed") or 0, options.get("progress"), options.get("cancelled")
+        given.get("threads"), given.get("seed") or 0, given.get("progress"), given.get("cancelled"), memory
     )
+
+
+@contextmanager
+def working(options: Options, known: type = StreamOptions) -> Iterator[Work]:
+    """`work_of`, connected to the cluster for the length of the block."""
+    work, given = work_of(options, known), cast(Mapping[str, Any], options)
+    if given.get("cluster") is None:
+        yield work
+        return
+    from masthead.archive.cluster import connected
+
+    with connected(given["cluster"]) as cluster:
+        yield replace(work, cluster=cluster)
+
+
+@contextmanager
+def open_parts(source: Source, options: StreamOptions) -> Iterator[Parts]:
+    reading = FileOptions(options.get("sheet"), options.get("table"), options.get("encoding"))
+    with working(options) as work, read_parts(source, reading, work, options.get("scratch")) as parts:
+        yield parts
 
 
 def open_archive(source: Source, options: Options) -> Archive:
@@ -54,10 +90,14 @@ def open_archive(source: Source, options: Options) -> Archive:
     )
 
 
-def archive_or_texts(source: Source | None, say: str | Iterable[str] | None, options: Options) -> Archive:
+def archive_or_texts(source: Source | None, say: str | Iterable[str] | None) -> Source:
     if (source is None) == (say is None):
         raise MastheadError("Give either an archive or --say TEXT.")
-    return open_archive(listed(say) if source is None else source, options)
+    return listed(say) if source is None else source
+
+
+def plain_options(options: Mapping[str, Any]) -> Options:
+    return cast(Options, {name: value for name, value in options.items() if name in Options.__annotations__})
 
 
 def given_roles(options: Mapping[str, Any]) -> dict[str, str]:

@@ -2,13 +2,22 @@
 
 import codecs
 import re
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import polars as pl
 
 from masthead import notes
 from masthead.archive.cells import SHEET_ERRORS
 from masthead.archive.formats.grid import split_header, to_table
-from masthead.archive.formats.header import SAMPLE_ROWS, Row, is_blank, is_usual_name, tell_captions
+from masthead.archive.formats.header import (
+    SAMPLE_ROWS,
+    Row,
+    is_blank,
+    is_usual_name,
+    tell_captions,
+    unique_names,
+)
 from masthead.archive.formats.layout import Layout, find_layout
 from masthead.archive.formats.records import (
     Record,
@@ -25,26 +34,88 @@ _HEAD_BYTES = 1 << 18
 _QUOTED_RETURN = re.compile(rb'"(?<![^\t\n]")[^"\t\n\r]*\r[^"\t\n]*"')
 
 
+@dataclass(frozen=True)
+class Head:
+    """What the start of a file says about all of it."""
+
+    name: str
+    layout: Layout
+    start: int
+    """The byte at which the header begins, or the first row if there is no header."""
+    line: bytes
+    """The record that begins there."""
+    names: Row
+    lines_above: int = 0
+
+
 def read_delimited(data: bytes, name: str, extension: str) -> pl.DataFrame:
     """The table in UTF-8 `data`, as strings. Raises UnicodeDecodeError for any other encoding."""
+    layout, start = _layout(data, name, extension)
+    return _table(*_first_cells(data, start, layout, name), name, is_last=True)
+
+
+def head_of(start_of_file: bytes, name: str, extension: str) -> Head:
+    layout, start = _layout(start_of_file, name, extension)
+    text = codecs.getincrementaldecoder("utf-8")().decode(start_of_file)
+    records = list(
+        islice(split_records(text, layout.separator, start=layout.start, padded=layout.padded), SAMPLE_ROWS)
+    )
+    line = text[layout.start : records[1][0] if len(records) > 1 else None].encode()
+    with notes.gathered():  # the first block says the same
+        names, _ = _first_cells(
+            text[: records[-1][0]].encode() if len(records) > 1 else start_of_file, start, layout, name
+        )
+    return Head(name, layout, start, line, names)
+
+
+def read_block(data: bytes, *, head: Head, is_first: bool, is_last: bool) -> pl.DataFrame:
+    """Whole records of a file whose start is known."""
+    if is_first:
+        cells = _first_cells(data, head.start, head.layout, head.name)[1]
+    else:
+        layout = replace(head.layout, start=0)
+        cells = _cells(
+            head.line + data, 0, layout, head.name, head.lines_above - head.line.count(b"\n")
+        ).slice(1)
+        cells = cells if layout.has_header else cells.filter(pl.first().str.contains(r"\S"))
+    # A nameless column is named for its place in the file, whichever others this block leaves empty.
+    names = [
+        unique if not is_blank(given) or column.null_count() < len(column) else None
+        for given, unique, column in zip(
+            head.names, unique_names(each and each.strip() for each in head.names), cells, strict=True
+        )
+    ]
+    return _table(names, cells, head.name, is_last=is_last)
+
+
+def _layout(data: bytes, name: str, extension: str) -> tuple[Layout, int]:
     head = codecs.getincrementaldecoder("utf-8")().decode(data[:_HEAD_BYTES])
     layout = find_layout(head, extension)
     if all(map(is_blank, layout.header)):
         raise MastheadError(f"{name} is empty.")
-    cells = _read_regular(data[len(head[: layout.start].encode()) :], layout)
-    if cells is None:
-        cells = _read_irregular(data.decode(), layout, name)
+    return layout, len(head[: layout.start].encode())
+
+
+def _cells(data: bytes, start: int, layout: Layout, name: str, lines_above: int = 0) -> pl.DataFrame:
+    cells = _read_regular(data[start:], layout)
+    return _read_irregular(data.decode(), layout, name, lines_above) if cells is None else cells
+
+
+def _first_cells(data: bytes, start: int, layout: Layout, name: str) -> tuple[Row, pl.DataFrame]:
+    """The header, and the cells under it."""
+    cells = _cells(data, start, layout, name)
     tell_captions(layout.captions, name)
-    header: Row = layout.header
-    if layout.has_header:
-        header, above = split_header(cells.head(SAMPLE_ROWS).rows(), name)
-        cells = cells.slice(above)
-        if cells.width == 1 and not is_usual_name(header[0]):
-            notes.tell(f"Taking the first line of {name}, {header[0]!r}, as the name of its column.")
-    else:
+    if not layout.has_header:
         notes.tell(f"{name} has no header, so each line is read as a text.")
-        cells = cells.filter(pl.first().str.contains(r"\S"))
-    return unguard(_without_sheet_errors(to_table(header, cells, name), name))
+        return layout.header, cells.filter(pl.first().str.contains(r"\S"))
+    header, above = split_header(cells.head(SAMPLE_ROWS).rows(), name)
+    if cells.width == 1 and not is_usual_name(header[0]):
+        notes.tell(f"Taking the first line of {name}, {header[0]!r}, as the name of its column.")
+    return header, cells.slice(above)
+
+
+def _table(header: Row, cells: pl.DataFrame, name: str, *, is_last: bool) -> pl.DataFrame:
+    return unguard(_without_sheet_errors(to_table(header, cells, name, is_last=is_last), name))
 
 
 def _without_sheet_errors(table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -57,7 +128,13 @@ def _without_sheet_errors(table: pl.DataFrame, name: str) -> pl.DataFrame:
     }
     if not (count := sum(map(len, failed.values()))):
         return table
-    notes.tell(f"Reading {notes.counted(count, 'spreadsheet error')} in {name}, such as #N/A, as empty.")
+    notes.tally(
+        f"errors {name}",
+        count,
+        lambda cells: (
+            f"Reading {notes.counted(cells, 'spreadsheet error')} in {name}, such as #N/A, as empty."
+        ),
+    )
     return table.with_columns(table[key].clone().scatter(rows, None) for key, rows in failed.items())
 
 
@@ -65,7 +142,7 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     """The cells, header included, or None where polars would fail or silently change them."""
     separator = layout.separator
     is_quoted = quotes_are_regular(data, separator)
-    is_bare = not is_quoted and separator == "\t" and _quotes_nothing(data)
+    is_bare = not is_quoted and separator == "\t" and quotes_nothing(data)
     if layout.padded or not (is_quoted or is_bare):
         return None
     try:
@@ -82,7 +159,7 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     return cells.select(pl.when(pl.all().str.len_bytes() > 0).then(pl.all()))
 
 
-def _quotes_nothing(data: bytes) -> bool:
+def quotes_nothing(data: bytes) -> bool:
     """Many programs write TSV with no quoting. One that quotes has "" in most cells that it opens."""
     doubled, opened = data.count(b'""'), data.count(b'\t"') + data.count(b'\n"')
     if 4 * doubled >= count_character(data, '"') or 0 < opened <= doubled:
@@ -114,25 +191,31 @@ def _hidden_rows(separator: str, width: int) -> str:
     return rf"\A[^\n]*\n[^{mark}\n]*(?:{mark}(?:[^{mark}\n ][^{mark}\n]*)?){times}\n"
 
 
-def _read_irregular(text: str, layout: Layout, name: str) -> pl.DataFrame:
+def _read_irregular(text: str, layout: Layout, name: str, lines_above: int) -> pl.DataFrame:
     width = len(layout.header)
     rows, short = [], []
-    for start, cells in _records(text, layout, name):
+    for start, cells in _records(text, layout, name, lines_above):
         if len(cells) != width:
             if not all(map(is_blank, cells[width:])):
                 raise MastheadError(
-                    f"Line {line_number(text, start)} of {name} has {len(cells)} cells, but the header has "
-                    f'{width}. Put double quotes around a cell that holds {layout.separator!r}, and write "" '
-                    "for a quote inside it."
+                    f"Line {lines_above + line_number(text, start)} of {name} has {len(cells)} cells, but "
+                    f"the header has {width}. Put double quotes around a cell that holds "
+                    f'{layout.separator!r}, and write "" for a quote inside it.'
                 )
             if len(cells) < width and not all(map(is_blank, cells)):
                 short.append(start)
             cells = (cells + ("",) * width)[:width]
         rows.append(cells)
     if short:
-        notes.warn(
-            f"{name} has {notes.counted(len(short), 'row')} with fewer cells than the header, the first on "
-            f"line {line_number(text, short[0])}. The missing cells are read as empty."
+        line = lines_above + line_number(text, short[0])
+        notes.tally(
+            f"short {name}",
+            len(short),
+            lambda count: (
+                f"{name} has {notes.counted(count, 'row')} with fewer cells than the header, "
+                f"the first on line {line}. The missing cells are read as empty."
+            ),
+            is_warning=True,
         )
     columns = ([row[place] for row in rows] for place in range(width))
     return pl.DataFrame(
@@ -140,7 +223,7 @@ def _read_irregular(text: str, layout: Layout, name: str) -> pl.DataFrame:
     )
 
 
-def _records(text: str, layout: Layout, name: str) -> list[Record]:
+def _records(text: str, layout: Layout, name: str, lines_above: int) -> list[Record]:
     """The records that are not blank lines, with no rows lost between two stray quotes."""
 
     def split(part: str, start: int, multiline: bool) -> list[Record]:
@@ -163,8 +246,9 @@ def _records(text: str, layout: Layout, name: str) -> list[Record]:
             checked += [(start + offset, line) for offset, line in lines]
         else:
             raise MastheadError(
-                f"A quote on line {line_number(text, start)} of {name} runs on through {len(lines)} lines "
-                'that each look like a row. If it is part of the text, write it as "" inside a quoted cell. '
-                "If the lines are one text, save the archive as JSON Lines or Parquet."
+                f"A quote on line {lines_above + line_number(text, start)} of {name} runs on through "
+                f"{len(lines)} lines that each look like a row. If it is part of the text, write it as "
+                '"" inside a quoted cell. If the lines are one text, save the archive as JSON Lines or '
+                "Parquet."
             )
     return checked

@@ -1,17 +1,33 @@
 """Turning the bytes of a text file that is not UTF-8 into UTF-8."""
 
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
 from masthead import notes
 from masthead.errors import MastheadError
 
+_EVIDENCE_BYTES = 2**16
+
 
 def recode(data: bytes, encoding: str, name: str) -> bytes:
+    return b"".join(recoded([data], encoding, name))
+
+
+def recoded(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    lines = 1
     try:
-        return data.decode(encoding).removeprefix("\ufeff").encode()
+        b"\0".decode(encoding, "ignore")  # refuses codecs that are not for text, such as zlib
+        decoder = codecs.getincrementaldecoder(encoding)()
+        for place, chunk in enumerate(chain(chunks, [b""])):
+            text = decoder.decode(chunk, final=not chunk)
+            lines += text.count("\n")
+            yield (text if place else text.removeprefix("\ufeff")).encode()
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        line = lines + error.object[: error.start].decode(encoding, "replace").count("\n")
         raise MastheadError(
-            f"Line {line} of {name} has a byte (0x{data[error.start]:02X}) that is not {encoding}. Mend that "
-            "line, or name the file's encoding with --encoding, such as cp1252 or gb18030."
+            f"Line {line} of {name} has a byte (0x{error.object[error.start]:02X}) that is not {encoding}. "
+            "Mend that line, or name the file's encoding with --encoding, such as cp1252 or gb18030."
         ) from None
     except (LookupError, UnicodeError):
         raise MastheadError(
@@ -19,8 +35,20 @@ def recode(data: bytes, encoding: str, name: str) -> bytes:
         ) from None
 
 
+def evidence_of(chunks: Iterable[bytes]) -> bytes:
+    """What to detect a large file's encoding on: from each chunk, the first lines that are not ASCII."""
+    lines = []
+    for chunk in chunks:
+        if b"\0" in chunk[:_EVIDENCE_BYTES]:
+            return chunk[:_EVIDENCE_BYTES]
+        telling = b"\n".join(line for line in chunk.splitlines()[1:-1] if not line.isascii())
+        lines.append(telling[: telling.find(b"\n", _EVIDENCE_BYTES) + 1 or None])
+    return b"\n".join(lines)
+
+
 def detect_encoding(data: bytes, name: str) -> str:
-    if is_damaged_utf8(data):
+    if is_damaged_utf8(data) or (b"\0" not in data and data.decode(errors="ignore").encode() == data):
+        # The second can hold only of a sample, which missed the stray byte.
         return "UTF-8"
     import chardet
 

@@ -2,10 +2,14 @@
 
 import codecs
 import gzip
+import io
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import BinaryIO, Literal, cast
 
 import polars as pl
 
@@ -24,7 +28,9 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
 _MARKUP_START = re.compile(rb"\s*<(?:\?xml|!doctype|html)", re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"```\w*\r?\n(.*\n)```\s*", re.DOTALL)
+_JSON_LINES_START = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 _NUL_WINDOW = 4096
+_START_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -41,20 +47,20 @@ def extension(name: str) -> str:
 
 
 def read_file(path: Path, name: str, options: Options) -> pl.DataFrame:
-    if path.is_file():  # a pipe can be opened only once
-        with path.open("rb") as file:
-            start = file.read(len(_SQLITE))
-        if start.startswith(_PARQUET):
-            return pl.read_parquet(path.resolve(), glob=False)
-        if start == _SQLITE:
-            from masthead.archive.formats.sqlite import read_sqlite
+    layout = layout_of(path)
+    if layout == "parquet":
+        return pl.read_parquet(path.resolve(), glob=False)
+    if layout == "sqlite":
+        from masthead.archive.formats.sqlite import sqlite_batches
 
-            return read_sqlite(path, name, options.table)
+        return next(sqlite_batches(path, name, options.table, None))
     return read_bytes(path.read_bytes(), name, options)
 
 
 def read_bytes(data: bytes, name: str, options: Options) -> pl.DataFrame:
-    data = _decompress(data, name)
+    if data.startswith((_GZIP, _ZSTD)):
+        with unpacked(data, name) as stream:
+            data = bytes(stream.read())
     if data.startswith(_PARQUET) or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
         return pl.read_parquet(data)
     if data.startswith(_WORKBOOKS):
@@ -74,17 +80,55 @@ def read_bytes(data: bytes, name: str, options: Options) -> pl.DataFrame:
     return _read_text(recode(data, options.encoding or detect_encoding(data, name), name), name, options)
 
 
-def _decompress(data: bytes, name: str) -> bytes:
-    try:
-        if data.startswith(_GZIP):
-            return gzip.decompress(data)
-        if data.startswith(_ZSTD):
-            import pyarrow as pa
+def layout_of(path: Path) -> Literal["packed", "parquet", "sqlite", "lines", "whole"]:
+    """How a file can be read in parts. `whole` cannot."""
+    if not path.is_file():  # a pipe can be opened only once
+        return "whole"
+    with path.open("rb") as file:
+        start = file.read(_START_BYTES)
+    if start.startswith((_GZIP, _ZSTD)):
+        return "packed"
+    if start.startswith((_PARQUET, _SQLITE)):
+        return "parquet" if start.startswith(_PARQUET) else "sqlite"
+    start = start.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removeprefix(codecs.BOM_UTF16_LE)
+    is_document = _JSON_START.match(start) and not _JSON_LINES_START.match(start)
+    is_other = start.startswith((*_WORKBOOKS, b"PAR1", b"```")) or _MARKUP_START.match(start)
+    return "whole" if is_document or is_other or extension(path.name) in _BINARY else "lines"
 
-            return bytes(pa.input_stream(pa.py_buffer(data), compression="zstd").read())
-    except (OSError, EOFError, zlib.error) as error:
-        raise MastheadError(f"{name} is damaged and cannot be decompressed: {error}.") from None
-    return data
+
+def unpacked_size(path: Path, name: str, enough: int) -> int:
+    """About how many bytes the file's table takes. A compressed file is followed only past `enough`."""
+    match layout_of(path):
+        case "parquet" if path.stat().st_size > enough // 1024:
+            from pyarrow.parquet import read_metadata
+
+            metadata = read_metadata(path)
+            groups = map(metadata.row_group, range(metadata.num_row_groups))
+            # Cells that repeat are stored once, and take room again when they are read.
+            cells = metadata.num_rows * metadata.num_columns
+            return max(sum(int(group.total_byte_size) for group in groups), 8 * int(cells))
+        case "packed":
+            with unpacked(path, name) as stream:
+                return len(stream.read(enough + 1))
+        case _:
+            return path.stat().st_size
+
+
+@contextmanager
+def unpacked(source: Path | bytes, name: str) -> Iterator[BinaryIO]:
+    """What a gzip or zstd file holds."""
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+        is_gzip = file.read(len(_GZIP)) == _GZIP
+        file.seek(0)
+        try:
+            if is_gzip:
+                yield cast(BinaryIO, gzip.GzipFile(fileobj=file))
+            else:
+                import pyarrow as pa
+
+                yield pa.input_stream(file, compression="zstd")
+        except (OSError, EOFError, zlib.error) as error:
+            raise MastheadError(f"{name} is damaged and cannot be decompressed: {error}.") from None
 
 
 def _read_text(data: bytes, name: str, options: Options) -> pl.DataFrame:

@@ -26,7 +26,7 @@ def split_header(rows: Sequence[Row], name: str) -> tuple[Row, int]:
     return rows[0], 1
 
 
-def to_table(header: Row, cells: pl.DataFrame, name: str) -> pl.DataFrame:
+def to_table(header: Row, cells: pl.DataFrame, name: str, *, is_last: bool = True) -> pl.DataFrame:
     """Name the columns, and leave out what is not data: empty rows, nameless empty columns and totals."""
     named = [
         (label and label.strip(), column)
@@ -36,7 +36,10 @@ def to_table(header: Row, cells: pl.DataFrame, name: str) -> pl.DataFrame:
     names = unique_names(label for label, _ in named)
     table = pl.DataFrame({unique: column for unique, (_, column) in zip(names, named, strict=True)})
     # With one column, an empty row is a row whose text is missing.
-    return table if table.width < 2 else _without_total(_without_empty_rows(table, name), name)
+    if table.width < 2:
+        return table
+    table = _without_empty_rows(table, name)
+    return _without_total(table, name) if is_last else table
 
 
 def _without_empty_rows(table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -47,7 +50,10 @@ def _without_empty_rows(table: pl.DataFrame, name: str) -> pl.DataFrame:
     has_first = first.cast(pl.String).str.contains(r"\S")
     kept = table.filter(pl.any_horizontal(has_first, *(column.is_not_null() for column in others)))
     if kept.height < table.height:
-        notes.tell(f"Skipped {notes.counted(table.height - kept.height, 'empty row')} in {name}.")
+        skipped = table.height - kept.height
+        notes.tally(
+            f"empty {name}", skipped, lambda rows: f"Skipped {notes.counted(rows, 'empty row')} in {name}."
+        )
     return kept
 
 

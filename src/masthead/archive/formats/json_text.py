@@ -15,13 +15,16 @@ _BETWEEN_DOCUMENTS = re.compile(r"[\s\ufeff]*")
 _STORY_LENGTH = 300
 
 
-def read_json(data: bytes, name: str, *, lines: bool, table: str | None) -> pl.DataFrame:
+def read_json(
+    data: bytes, name: str, *, lines: bool, table: str | None, lines_above: int = 0
+) -> pl.DataFrame:
     """The table in UTF-8 `data`. Raises UnicodeDecodeError for any other encoding."""
     try:
         rows = list(_documents(data.decode()))
     except json.JSONDecodeError as error:
         raise MastheadError(
-            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+            f"{name} is not valid JSON at line {lines_above + error.lineno}, column {error.colno}: "
+            f"{error.msg}."
         ) from None
     if len(rows) == 1 and isinstance(rows[0], list):
         rows = rows[0]
@@ -36,7 +39,8 @@ def read_json(data: bytes, name: str, *, lines: bool, table: str | None) -> pl.D
         return from_records([row or {} for row in rows])
     number, row = next((i, row) for i, row in enumerate(rows, 1) if not isinstance(row, dict | None))
     raise MastheadError(
-        f'Row {number} of {name} is {json.dumps(row)[:40]}, but a row must be an object: {{"title": "..."}}.'
+        f"Row {lines_above + number} of {name} is {json.dumps(row)[:40]}, "
+        'but a row must be an object: {"title": "..."}.'
     )
 
 

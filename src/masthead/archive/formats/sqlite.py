@@ -1,6 +1,7 @@
 """A table or view of a SQLite database, opened read-only."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -9,19 +10,27 @@ import polars as pl
 from masthead.archive.formats.values import from_columns
 from masthead.errors import MastheadError, unknown_name
 
+_FIRST_BATCH = 1000
 _TABLES = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
 
 
-def read_sqlite(path: Path, name: str, table: str | None) -> pl.DataFrame:
+def sqlite_batches(path: Path, name: str, table: str | None, size: int | None) -> Iterator[pl.DataFrame]:
+    """The rows in tables of about `size` bytes, or all in one."""
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
             quoted = _choose(dict(database.execute(_TABLES)), name, table).replace('"', '""')
             cursor = database.execute(f'SELECT * FROM "{quoted}"')
             names = [column[0] for column in cursor.description]
-            rows = cursor.fetchall()
+            wanted = _FIRST_BATCH
+            while True:
+                rows = cursor.fetchall() if size is None else cursor.fetchmany(wanted)
+                frame = from_columns((key, [row[place] for row in rows]) for place, key in enumerate(names))
+                yield frame
+                if size is None or len(rows) < wanted:
+                    return
+                wanted = max(len(rows) * size // int(frame.estimated_size() + 64 * len(rows)), 1)
     except sqlite3.Error as error:
         raise MastheadError(f"Cannot read the database {name}: {error}.") from None
-    return from_columns((column, [row[place] for row in rows]) for place, column in enumerate(names))
 
 
 def _choose(kinds: dict[str, str], name: str, table: str | None) -> str:

@@ -1,0 +1,111 @@
+"""Jobs give the same in parts, and on a cluster, as on a whole archive."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import masthead
+from masthead.archive.reading import read_archive
+from masthead.tasks.options import open_parts
+
+
+@pytest.fixture
+def archive(make_archive, tmp_path):
+    rows = make_archive(600, seed=5).with_columns(section=pl.when(pl.int_range(600) % 3 > 0).then("section"))
+    rows.write_csv(tmp_path / "news.csv")
+    return tmp_path / "news.csv"
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+def test_predict_writes_the_same_file_in_parts(cli, archive, topic_model_file, small_parts, extension):
+    flags = [topic_model_file, archive, "--explain", "--only-missing", "section", "-o"]
+    cli("predict", *flags, f"whole.{extension}")
+    small_parts()
+    assert "Filled in 'section' in 200 rows." in cli("predict", *flags, f"parts.{extension}").err
+    assert_frame_equal(read_archive(f"parts.{extension}").frame, read_archive(f"whole.{extension}").frame)
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"], ["--by", "section"]])
+def test_predict_prints_the_same_in_parts(cli, archive, topic_model_file, small_parts, flags):
+    whole = cli("predict", topic_model_file, archive, *flags).out
+    small_parts()
+    assert cli("predict", topic_model_file, "-", *flags, stdin=archive.read_bytes()).out == whole
+
+
+def test_on_part_gets_the_rows_and_nothing_is_kept(archive, topic_model, small_parts):
+    small_parts()
+    parts = []
+    assert masthead.predict(topic_model, archive, on_part=parts.append) is None
+    assert len(parts) > 2
+    assert_frame_equal(pl.concat(parts), topic_model.predict(archive))
+
+
+def test_a_cluster_predicts_the_same(cli, archive, topic_model, topic_model_file, small_parts, cluster):
+    expected = topic_model.predict(archive)
+    small_parts()
+    cli("predict", topic_model_file, archive, "--cluster", cluster.scheduler.address, "-o", "out.parquet")
+    assert_frame_equal(pl.read_parquet("out.parquet"), expected)
+    frame = read_archive(archive).frame.to_pandas().set_index("id")
+    assert masthead.predict(topic_model, frame, cluster=cluster).equals(topic_model.predict(frame))
+
+
+def test_a_task_whose_worker_dies_is_run_again(archive, small_parts, cluster, tmp_path):
+    @dataclass
+    class DiesOnce:
+        mark: Path
+
+        def __call__(self, part, work):
+            if part.first_row > 200 and not self.mark.exists():
+                self.mark.touch()
+                os._exit(9)
+            return len(part.frame), os.getpid()
+
+    small_parts()
+    with open_parts(archive, {"cluster": cluster}) as parts:
+        lengths, processes = zip(*parts.map(DiesOnce(tmp_path / "died"), ""), strict=True)
+    assert (tmp_path / "died").exists()
+    assert sum(lengths) == 600
+    assert os.getpid() not in processes
+
+
+_STOPPED_MIDWAY = """
+import os, sys, masthead
+from masthead.archive import parts, staging
+parts.WHOLE_BYTES = staging.PART_BYTES = 4000
+masthead.predict(*sys.argv[1:], output="out.csv", scratch=".", on_part=lambda part: os._exit(9))
+"""
+
+
+def test_the_next_run_clears_what_a_killed_one_left(cli, archive, topic_model_file, tmp_path):
+    subprocess.run([sys.executable, "-c", _STOPPED_MIDWAY, topic_model_file, archive], check=False)
+    assert len(list(tmp_path.glob(".masthead-*"))) == 2
+    assert not Path("out.csv").exists()
+    cli("predict", topic_model_file, archive, "-o", "out.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["news.csv", "out.csv"]
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_an_interrupt_or_a_full_disk_leaves_the_old_output(
+    archive, topic_model, small_parts, tmp_path, fault
+):
+    def fail_later(part):
+        if part["id"][0] != "s5-0":
+            raise fault
+
+    (output := tmp_path / "out.parquet").write_text("old")
+    small_parts()
+    with pytest.raises((KeyboardInterrupt, masthead.MastheadError)):
+        masthead.predict(topic_model, archive, output=output, scratch=tmp_path, on_part=fail_later)
+    assert output.read_text() == "old"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["news.csv", "out.parquet"]
+
+
+@pytest.mark.parametrize("size", ["8", "lots", "10MB"])
+def test_memory_needs_a_unit_and_some_room(cli, archive, topic_model_file, size):
+    assert "such as 8GB" in cli("predict", topic_model_file, archive, "--memory", size, code=2).err
