@@ -30,7 +30,7 @@ def test_rows_without_text_keep_their_place_and_fields(api):
 
 def test_it_says_when_it_trained_on_a_row(api, make_archive):
     answer = api.post(PREDICT, json={"rows": [make_archive().row(0, named=True), SPORT]}).json()
-    assert answer["notes"] == ["The model trained on the text of 1 of 2 rows."]
+    assert answer["warnings"] == ["The model trained on the text of 1 row."]
 
 
 @pytest.mark.parametrize(

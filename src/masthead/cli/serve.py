@@ -1,4 +1,4 @@
-"""The command that opens the desk."""
+"""The command that serves the desk."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +26,7 @@ def serve(
         Option(metavar="DIR", envvar="MASTHEAD_HOME", help="Where archives, models and results are kept."),
     ] = Path("~/.masthead"),
 ) -> None:
-    """Open the desk in a browser, and the HTTP API."""
+    """Serve the desk, with every job in a browser, and the HTTP API."""
     from masthead.cli.status import status
     from masthead.jobs.desk.home import Desk
     from masthead.web.app import create_app

@@ -71,7 +71,7 @@ def write_page(
 
 
 def render(template: str, **values: Any) -> Markup:
-    return Markup(_environment().get_template(template).render(values))
+    return Markup(environment().get_template(template).render(values))
 
 
 def static(name: str) -> str:
@@ -130,21 +130,19 @@ def _policy(scripts: Iterable[str]) -> str:
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.PackageLoader("masthead.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        figure=figure, percent=percent, number=number, counted=counted, excerpt=excerpt
-    )
-    environment.policies["json.dumps_kwargs"] = {
+    made.filters.update(figure=figure, percent=percent, number=number, counted=counted, excerpt=excerpt)
+    made.policies["json.dumps_kwargs"] = {
         "ensure_ascii": False,
         "allow_nan": False,
         "separators": (",", ":"),
     }
-    environment.globals["ui"] = environment.get_template("macros.html").module
-    return environment
+    made.globals["ui"] = made.get_template("macros.html").module
+    return made

@@ -155,6 +155,12 @@ def cancel_run(desk: TheDesk, id: str) -> Run:
     return desk.runs.cancel(id)
 
 
+@router.delete("/runs/{id}", status_code=204)
+def delete_run(desk: TheDesk, id: str) -> None:
+    """With its table and report. A model that it trained stays."""
+    desk.runs.delete(desk.runs.get(id).id)
+
+
 @router.get("/runs/{id}/table", **_SENDS_FILE)
 def download_table(desk: TheDesk, id: str, format: TableFormat = "csv") -> FileResponse:
     run = desk.runs.get(id)

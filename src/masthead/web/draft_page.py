@@ -1,14 +1,14 @@
 """The Draft page, and the part of it that is drawn again as the story is typed."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
 from masthead.jobs.desk.draft import Draft, fact_columns, marked, opinion_of
-from masthead.web.rendering import TheDesk, page
+from masthead.web.rendering import TheDesk, html, page
 
 router = APIRouter()
 
@@ -48,15 +48,21 @@ def draft(desk: TheDesk, model: str | None = None) -> HTMLResponse:
 
 
 @router.post("/draft")
-def answers(desk: TheDesk, typed: Typed) -> HTMLResponse:
-    models, versions = list(map(desk.models.get, typed.models)), []
-    time = typed.time and typed.time.replace(tzinfo=None)
-    for headline in [typed.headline, *[typed.other] * bool(typed.other.strip())]:
-        if f"{headline}{typed.body}".strip():
-            opinions = [opinion_of(each, Draft(headline, typed.body, typed.facts, time)) for each in models]
-            versions.append({"headline": marked(headline, opinions), "opinions": opinions})
-            if len(versions) == 1:
-                versions[0]["body"] = marked(typed.body, opinions)
-    searched = typed.archive if versions else None
-    similar = desk.neighbours.of(f"{typed.headline}\n{typed.body}", searched) if searched else None
-    return page("answers.html", versions=versions, similar=similar)
+def answers(desk: TheDesk, typed: Typed) -> dict[str, Any]:
+    """Two parts of the page as HTML, and each field's text in pieces, to mark in place."""
+    models, time = list(map(desk.models.get, typed.models)), typed.time and typed.time.replace(tzinfo=None)
+    headlines = {"headline": typed.headline} | ({"other": typed.other} if typed.other.strip() else {})
+    versions = {
+        field: [opinion_of(each, Draft(headline, typed.body, typed.facts, time)) for each in models]
+        for field, headline in headlines.items()
+        if f"{headline}{typed.body}".strip()
+    }
+    marks = {field: marked(headlines[field], opinions) for field, opinions in versions.items()}
+    marks["body"] = marked(typed.body, next(iter(versions.values()), []))
+    story = f"{typed.headline or typed.other}\n{typed.body}"
+    similar = desk.neighbours.of(story, typed.archive) if versions and typed.archive else None
+    return {
+        "answers": html("answers.html", versions=list(versions.values())),
+        "similar": html("similar.html", similar=similar),
+        "marks": marks,
+    }

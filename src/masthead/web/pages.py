@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from masthead.archive.flat import flat
@@ -20,7 +20,7 @@ from masthead.web.rendering import TheDesk, page
 router = APIRouter()
 
 _ROWS_SHOWN = 12
-_PREDICTED_SHOWN = ("predicted", "predicted_fine", "confidence", "expected", "low", "high", "because")
+_PREDICTED_SHOWN = ("predicted", "predicted_fine", "confidence", "expected", "low", "high", "because", "note")
 
 
 @router.get("/archives")
@@ -37,16 +37,24 @@ def archive(desk: TheDesk, id: str) -> HTMLResponse:
 
 @router.get("/queue")
 def queue(
-    desk: TheDesk, model: str | None = None, archive: str | None = None, day: date | None = None
+    desk: TheDesk,
+    model: str | None = None,
+    archive: str | None = None,
+    day: date | None = None,
+    days: Annotated[int | None, Query(ge=1, le=366)] = None,
+    date_format: str | None = None,
 ) -> HTMLResponse:
     models, choice = _models_of(desk, "count"), _choice(desk, archive, _is_stories)
     served, found, trouble = desk.models.get(model) if model else next(iter(models), None), None, None
     if served and (upload := choice["upload"]):
         try:
-            found = queue_of(served.model, upload, desk.archives.open(upload.id), day)
+            found = queue_of(
+                served.model, upload, desk.archives.open(upload.id), day, days, date_format or None
+            )
         except MastheadError as error:
             trouble = str(error)
-    return page("queue.html", "Queue", models=models, served=served, queue=found, trouble=trouble, **choice)
+    values = {"models": models, "served": served, "queue": found, "trouble": trouble, **choice}
+    return page("queue.html", "Queue", date_format=date_format or "", **values)
 
 
 @router.get("/copies")
@@ -82,14 +90,15 @@ def run_panel(desk: TheDesk, id: str, reader: str | None = None) -> HTMLResponse
             values = {"words": table.to_dicts(), "dictionary": set(desk.dictionary.words())}
         elif run.job == "recommend":
             values = _recommended(desk, upload, table, reader)
-        elif not run.has_report:
-            values = {"preview": flat(_gist(table.head(_ROWS_SHOWN), upload, run.asked.get("prefix", "")))}
+        elif run.job == "predict":
+            values = {"preview": flat(_gist(table.head(_ROWS_SHOWN), upload, run.asked["prefix"]))}
     return page("run.html", run=run, upload=upload, **values)
 
 
 @router.get("/docs")
 def docs(request: Request) -> HTMLResponse:
-    return page("docs.html", paths=request.app.openapi()["paths"])
+    served = next(iter(request.app.state.desk.models.all()), None)
+    return page("docs.html", paths=request.app.openapi()["paths"], served=served, base=request.base_url)
 
 
 def _is_stories(upload: Upload) -> bool:
@@ -107,14 +116,11 @@ def _models_of(desk: Desk, task: str) -> list[Served]:
     return [served for served in desk.models.all() if served.model.task.name == task]
 
 
-def _text_column(upload: Upload) -> str | None:
-    return next((upload.roles[role] for role in ("title", "lead", "text") if role in upload.roles), None)
-
-
 def _gist(table: pl.DataFrame, upload: Upload, prefix: str) -> pl.DataFrame:
-    """Of a table of predictions, the story and its answer. Other tables are narrow enough."""
-    answers = [prefix + name for name in _PREDICTED_SHOWN if prefix + name in table.columns]
-    return table.select(*filter(None, [_text_column(upload)]), *answers) if answers else table
+    """Of a table of predictions, each story and its answer."""
+    added = {column.name for column in table[:, len(upload.examples) :] if column.count()}
+    answers = [prefix + name for name in _PREDICTED_SHOWN if prefix + name in added]
+    return table.select(*filter(None, [upload.title]), *answers)
 
 
 def _recommended(desk: Desk, upload: Upload, table: pl.DataFrame, reader: str | None) -> dict[str, Any]:
@@ -122,7 +128,7 @@ def _recommended(desk: Desk, upload: Upload, table: pl.DataFrame, reader: str | 
     table = table.cast({"user": pl.String, "id": pl.String})
     reader = reader or table["user"][0]
     picks, titles = table.filter(pl.col("user") == reader), {}
-    if (text := _text_column(upload)) and "id" in upload.roles:
+    if (text := upload.title) and "id" in upload.roles:
         frame = desk.archives.open(upload.id).frame
         stories = flat(pl.DataFrame({"id": frame[upload.roles["id"]], "title": frame[text]})).cast(pl.String)
         titles = dict(stories.filter(pl.col("id").is_in(picks["id"].implode())).iter_rows())

@@ -1,7 +1,5 @@
 """The route that a CMS calls. It reads and writes its own JSON, since most of its time would go there."""
 
-import logging
-import time
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
@@ -10,7 +8,7 @@ from pydantic_core import from_json, to_json
 from starlette.concurrency import run_in_threadpool
 
 from masthead.archive.formats.values import from_records
-from masthead.archive.reading import MOST_TEXT_BYTES, read_archive
+from masthead.archive.reading import MOST_TEXT_BYTES, refuse_long_texts
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
 from masthead.jobs.desk.hearing import heard
@@ -21,7 +19,7 @@ from masthead.web.problems import FieldError, invalid
 MOST_ROWS = 10_000
 MOST_FIELDS = 500
 _SMALL_BYTES = 4096
-_QUICK_SECONDS = 0.003
+_QUICK_SECONDS = 0.005
 
 router = APIRouter()
 
@@ -47,14 +45,10 @@ class Question(BaseModel):
 class Answer(BaseModel):
     model: str
     version: str = Field(description="The start of the SHA-256 of the file that answered.")
-    notes: list[str] = Field(description="What bears on how far the answers can be trusted.")
+    warnings: list[str] = Field(description="What bears on how far the answers can be trusted.")
     rows: list[dict[str, Any]] = Field(
         description="Each row as it was sent, in order, plus `predict`'s columns."
     )
-
-
-_took: dict[str, float] = {}
-"""By model, the processor time of its last small call."""
 
 
 @router.post(
@@ -75,14 +69,14 @@ async def predict(request: Request) -> Response:
     served = shelf.ready(name) or await run_in_threadpool(shelf.get, name)
     body = await request.body()
     # Handing a quick call to a thread would cost as much as answering it.
-    is_quick = len(body) <= _SMALL_BYTES and _took.get(name, _QUICK_SECONDS) < _QUICK_SECONDS
+    is_quick = len(body) <= _SMALL_BYTES and served.seconds < _QUICK_SECONDS
     content = _answer(served, body) if is_quick else await run_in_threadpool(_answer, served, body)
     return Response(content, media_type="application/json")
 
 
 def _answer(served: Served, body: bytes) -> bytes:
-    start, question = time.thread_time(), _question(body)
-    with heard(logging.WARNING) as said:
+    question = _question(body)
+    with heard() as said:
         try:
             added = _added(served, question, len(body)) if question.rows else {}
         except MastheadError as error:
@@ -96,16 +90,19 @@ def _answer(served: Served, body: bytes) -> bytes:
                     "prefix", f"A row has its own field {name!r}. Send a prefix, as in {example}."
                 )
             row[name] = cell
-    if len(body) <= _SMALL_BYTES:
-        _took[served.name] = time.thread_time() - start
-    answer = {"model": served.name, "version": served.version, "notes": said, "rows": question.rows}
+    answer = {
+        "model": served.name,
+        "version": served.version,
+        "warnings": said.warnings,
+        "rows": question.rows,
+    }
     return to_json(answer, inf_nan_mode="null")
 
 
 def _added(served: Served, question: Question, size: int) -> dict[str, list[Any]]:
     archive = Archive(from_records(question.rows), "the rows")
     if size > MOST_TEXT_BYTES:  # no smaller call can hold a text that is too long
-        read_archive(archive.frame)
+        refuse_long_texts(archive)
     asking = Asking(question.explain, question.probabilities, question.min_confidence, question.busy)
     answers = served.model.answer(archive, asking, {})
     return {question.prefix + column.name: column.to_list() for column in answers.get_columns()}

@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ from starlette.background import BackgroundTask
 
 from masthead.archive.writing import write_table
 from masthead.jobs.desk.home import Desk
-from masthead.reports.page import _environment as report_environment
+from masthead.reports.page import environment as report_environment
 
 TableFormat = Literal["csv", "xlsx", "tsv", "jsonl", "parquet"]
 
@@ -31,8 +31,11 @@ TheDesk = Annotated[Desk, Depends(desk_of)]
 
 
 def page(template: str, tab: str = "", *, status: int = 200, **values: Any) -> HTMLResponse:
-    html = _environment().get_template(template).render(values, tab=tab)
-    return HTMLResponse(html.encode(errors="replace"), status)
+    return HTMLResponse(html(template, tab=tab, **values).encode(errors="replace"), status)
+
+
+def html(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
 
 
 def report_page(path: Path) -> FileResponse:
@@ -61,13 +64,18 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(reports.filters, moment=_moment, segment=_segment)
+    environment.filters.update(reports.filters, moment=_moment, day=_day, segment=_segment)
     environment.globals["ui"] = reports.globals["ui"]
     return environment
 
 
 def _moment(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
+    moment = datetime.fromtimestamp(seconds)
+    return f"{moment.day} {moment:%b %Y, %H:%M}"
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%B} {day.year}"
 
 
 def _segment(name: str) -> str:

@@ -37,7 +37,12 @@ class Upload(Record):
 
     @property
     def has_text(self) -> bool:
-        return any(role in self.roles for role in TEXT_ROLES)
+        return self.title is not None
+
+    @property
+    def title(self) -> str | None:
+        """The column that best stands for a story."""
+        return next((self.roles[role] for role in TEXT_ROLES if role in self.roles), None)
 
     def options(self, reserved: Collection[str] = ()) -> dict[str, Any]:
         """What makes a job use these very roles, and guess no others. `reserved` columns lose theirs."""
@@ -70,7 +75,7 @@ class Archives(Records[Upload]):
             roles = guess_roles(archive)
         write_table(archive.frame, self.folder(id) / _ROWS)
         examples = {column.name: _example(column) for column in archive.frame}
-        notes = [note.replace(str(file), name) for note in said]
+        notes = [note.replace(str(file), name) for note in (*said.warnings, *said.notes)]
         return self.save(Upload(id, time.time(), name, len(archive.frame), examples, roles, notes, sample))
 
     def set_roles(self, id: str, roles: Mapping[str, str]) -> Upload:

@@ -2,14 +2,17 @@
 
 from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
 from masthead.archive.table import Archive
 from masthead.jobs.desk.archives import Upload
-from masthead.tasks.model import Model
+from masthead.jobs.desk.matching import for_model
+from masthead.tasks.model import named_apart
+from masthead.tasks.options import Options
+from masthead.tasks.task import Asking
 
 if TYPE_CHECKING:
     from masthead.jobs.desk.home import Desk
@@ -21,7 +24,7 @@ class Asked(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     archive: Word = Field(description="The id of an archive.")
-    date_format: Word | None = None
+    date_format: Word | None = Field(None, description="Such as `%d/%m/%Y`, where dates are ambiguous.")
 
     def run(self, desk: "Desk", report: Path, options: dict[str, Any]) -> pl.DataFrame | None:
         upload = desk.archives.get(self.archive)
@@ -32,36 +35,46 @@ class Asked(BaseModel):
         raise NotImplementedError
 
 
-class Check(Asked):
+class Learning(Asked):
+    """How to read the column to learn."""
+
+    task: Literal["topic", "lean", "count"] | None = None
+    separator: Word | None = Field(None, description="What stands between a story's tags.")
+    missing: Word | None = Field(None, description="A label that means none.")
+
+    def _choices(self) -> dict[str, Any]:
+        return {"task": self.task, "separator": self.separator, "missing": self.missing}
+
+
+class Check(Learning):
     job: Literal["check"]
     target: Word | None = None
 
     def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
         from masthead.jobs.check import check
 
-        roles = {role: column for role, column in upload.roles.items() if column != self.target}
-        return check(archive, self.target, **roles, **options).lines()
+        targets = [archive.column(self.target)] if self.target else []
+        return check(archive, targets, **self._choices(), **upload.options(targets), **options).lines()
 
 
-class Train(Asked):
+class Train(Learning):
     job: Literal["train"]
     target: Word
-    task: Literal["topic", "lean", "count"] | None = None
+    finer: Word | None = Field(None, description="A second target: a finer level under the first.")
     name: Word | None = Field(None, description="The model's name. By default, a free one like the target's.")
     replace: bool = Field(False, description="Whether a model of that name may be replaced.")
-    separator: Word | None = None
-    missing: Word | None = None
     holdout: Word | None = None
-    use_dictionary: bool = False
+    use_dictionary: bool = Field(False, description="Keep the words of the desk's dictionary whole.")
 
     def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> None:
         from masthead.jobs.train import train
 
-        target = archive.column(self.target)
-        options |= self.model_dump(include={"task", "separator", "missing", "holdout"})
+        targets = [archive.column(name) for name in (self.target, self.finer) if name]
         if self.use_dictionary:
             options["dictionary"] = desk.dictionary.words() or None
-        model = train(archive, target, **upload.options([target]), **options)
+        model = train(
+            archive, targets, holdout=self.holdout, **self._choices(), **upload.options(targets), **options
+        )
         if options["cancelled"]():
             raise CancelledError
         desk.models.put(str(self.name), model)
@@ -76,9 +89,9 @@ class Predict(Asked):
     def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
         del options["report"]
         model = desk.models.get(self.model).model
-        return model.predict(
-            archive, explain=self.explain, prefix=self.prefix, **roles_for(model, upload), **options
-        )
+        completed, roles = for_model(model, upload, archive)
+        answers = model.answer(completed, Asking(explain=self.explain), cast(Options, roles | options))
+        return archive.with_added(named_apart(answers, archive, self.prefix))
 
 
 class Dedup(Asked):
@@ -128,19 +141,14 @@ class Recommend(Asked):
         from masthead.jobs.recommend import recommend
 
         del options["report"]
-        history = desk.archives.open(self.history)
+        log, roles = desk.archives.open(self.history), desk.archives.get(self.history).roles
+        reads = pl.DataFrame(
+            {role: log.frame[roles[role]] for role in ("user", "id", "time") if role in roles}
+        )
+        history = Archive(reads, log.name)
         return recommend(archive, history=history, top=self.top, **upload.options(), **options)
 
 
 AnyJob = Annotated[
     Check | Train | Predict | Dedup | Words | Portraits | Recommend, Field(discriminator="job")
 ]
-
-
-def roles_for(model: Model, upload: Upload) -> dict[str, Any]:
-    """The archive's own column for each role whose column in the model it lacks."""
-    return {
-        role: upload.roles[role]
-        for role, column in model.reader.roles.items()
-        if column not in upload.examples and role in upload.roles
-    }

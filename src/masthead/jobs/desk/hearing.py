@@ -4,18 +4,25 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import NamedTuple
 
 from masthead import notes
 
-_listener: ContextVar[tuple[list[str], int] | None] = ContextVar("listener", default=None)
+
+class Said(NamedTuple):
+    notes: list[str]
+    warnings: list[str]
+
+
+_listener: ContextVar[Said | None] = ContextVar("listener", default=None)
 
 
 def _divert(record: logging.LogRecord) -> bool:
-    if (listener := _listener.get()) is None:
+    if (said := _listener.get()) is None:
         return True
-    said, least = listener
-    if record.levelno >= least and record.getMessage() not in said:
-        said.append(record.getMessage())
+    kept = said.warnings if record.levelno >= logging.WARNING else said.notes
+    if record.getMessage() not in kept:
+        kept.append(record.getMessage())
     return False
 
 
@@ -23,10 +30,9 @@ notes.logger.addFilter(_divert)
 
 
 @contextmanager
-def heard(least: int = logging.INFO) -> Iterator[list[str]]:
-    """This thread's notes go to the list, each once, and no longer to the log."""
-    said: list[str] = []
-    token = _listener.set((said, least))
+def heard() -> Iterator[Said]:
+    """This thread's notes and warnings go to the lists, each once, and no longer to the log."""
+    token = _listener.set(said := Said([], []))
     try:
         yield said
     finally:

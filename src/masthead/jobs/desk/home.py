@@ -62,9 +62,11 @@ class Desk:
         from masthead.jobs.demo import SAMPLE
         from masthead.jobs.train import train
 
-        folder, paths = self.home / "sample", self.models.paths()
-        untrained = [target for target in _SAMPLE_TARGETS if target not in paths]
-        if not untrained or any(path.parent != folder for path in paths.values()):
+        folder = self.home / "sample"
+        if any(path.parent != folder for path in self.models.paths().values()):
+            return
+        learnt = {served.model.target for served in self.models.all()}
+        if not (untrained := [target for target in _SAMPLE_TARGETS if target not in learnt]):
             return
         notes.tell("No models yet, so training three on the sample of invented stories.")
         present = {upload.name for upload in self.archives.newest_first() if upload.sample}
@@ -72,7 +74,7 @@ class Desk:
             self.archives.admit(self.archives.new_id(), SAMPLE / name, name, {}, sample=True)
         with heard():
             for target in untrained:
-                output = make_folder(folder) / f"{target}{SUFFIX}"
+                output = make_folder(folder) / f"sample-{target}{SUFFIX}"
                 train(SAMPLE / "stories.csv", target, output=output, progress=progress)
 
     def start(self, asked: AnyJob) -> Run:

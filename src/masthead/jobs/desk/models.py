@@ -3,9 +3,11 @@
 import hashlib
 import re
 import threading
+import timeit
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -31,6 +33,8 @@ class Served:
     version: str
     """The start of the file's SHA-256."""
     model: Model
+    seconds: float
+    """About how long it takes over one short text."""
 
     @property
     def fields(self) -> list[str]:
@@ -148,6 +152,7 @@ def _read(name: str, path: Path) -> Served:
             version = hashlib.file_digest(file, "sha256").hexdigest()[:12]
             if _stamp(path) == stamp:  # or else the version might be another file's
                 break
+    ask = partial(model.predict, say="So that no client waits for kernels to load")
     with heard():
-        model.predict(say="So that no client waits for kernels to load")
-    return Served(name, path, stamp, version, model)
+        ask(explain=True)
+        return Served(name, path, stamp, version, model, min(timeit.repeat(ask, number=1, repeat=3)))

@@ -1,62 +1,89 @@
-"""One day's stories, by how many comments moderators should expect."""
+"""A day's or a week's stories, by how many comments moderators should expect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import cast
 
 import polars as pl
 
 from masthead.archive.executor import Work
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
-from masthead.evaluation.splits import among
 from masthead.features.stories import ALL_TEXT, LOCAL_TIME
 from masthead.jobs.desk.archives import Upload
-from masthead.jobs.desk.asking import roles_for
 from masthead.jobs.desk.hearing import heard
-from masthead.tasks.applying import answers_of
+from masthead.jobs.desk.matching import for_model
 from masthead.tasks.model import Model
-from masthead.tasks.options import Options
 from masthead.tasks.task import Asking
-from masthead.text.folding import fingerprints
 
 MOST_STORIES = 10_000
+_FEW_STORIES = 5
+
+
+@dataclass(frozen=True)
+class Period:
+    first: date
+    last: date
+    earlier: date | None
+    later: date | None
+    """The last days of the nearest periods that have stories."""
+
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
 
 
 @dataclass(frozen=True)
 class Queue:
-    day: date | None
+    period: Period | None
     """None where the stories have no times, and so are all listed."""
-    earlier: date | None
-    later: date | None
-    """The nearest days that have stories."""
     table: pl.DataFrame
     """`story`, `time` and `predict`'s columns, the busiest first."""
-    seen: int
-    """How many of them the model trained on."""
+    warnings: list[str]
 
 
-def queue_of(model: Model, upload: Upload, archive: Archive, day: date | None = None) -> Queue:
-    """By default today's, or else those of the latest day before it."""
+def queue_of(
+    model: Model,
+    upload: Upload,
+    archive: Archive,
+    day: date | None = None,
+    days: int | None = None,
+    date_format: str | None = None,
+) -> Queue:
+    """The stories of the `days` up to `day`.
+
+    By default that is today, or else the latest day with stories; and its whole week if it has only a few.
+    """
     if model.task.name != "count":
         raise MastheadError(f"The queue needs a model of counts, and this one predicts {model.target!r}.")
-    options = cast(Options, roles_for(model, upload))
-    with heard():
-        stories = model.stories(archive, options)
-    times = stories.get_column(
-        LOCAL_TIME, default=pl.repeat(None, len(stories), dtype=pl.Datetime, eager=True)
-    )
-    days = times.dt.date().drop_nulls().unique().sort().to_list()
-    past = [each for each in days if each <= date.today()]
-    day = (day or (past or days[:1])[-1]) if days else None
-    rows = pl.int_range(len(stories), eager=True) if day is None else (times.dt.date() == day).arg_true()
-    if len(rows) > MOST_STORIES:
-        raise MastheadError(f"A queue holds up to {MOST_STORIES:,} stories, and this has {len(rows):,}.")
+    with heard() as said:
+        archive, options = for_model(model, upload, archive)
+        reader = model.reader_for(archive, options)
+        if "time" in upload.roles:
+            reader = replace(reader, roles={"time": upload.roles["time"]} | reader.roles)
+        # Every row's time is read, but only the chosen rows' texts, whose markup takes far longer.
+        blanks = (pl.lit(None, pl.String).alias(reader.roles[role]) for role in reader.markup)
+        reader, dated = reader.settle(replace(archive, frame=archive.frame.with_columns(blanks)), date_format)
+        times = dated.get_column(LOCAL_TIME, default=dated[ALL_TEXT].cast(pl.Datetime))
+        period, rows = _period(times.dt.date(), day, days), pl.int_range(len(times), eager=True)
+        if period:
+            rows = times.dt.date().is_between(period.first, period.last).arg_true()
+        if len(rows) > MOST_STORIES:
+            raise MastheadError(f"A queue holds up to {MOST_STORIES:,} stories, and this has {len(rows):,}.")
+        stories = reader.read(replace(archive, frame=archive.frame[rows]))
+        table = pl.DataFrame({"story": stories[ALL_TEXT].str.extract(r"(\S.*)"), "time": times[rows]})
+        if len(rows):
+            table = table.hstack(model.answer_stories(stories, Asking(explain=True), Work()))
+            table = table.sort("expected", descending=True, nulls_last=True, maintain_order=True)
+    return Queue(period, table, said.warnings)
 
-    table = pl.DataFrame({"story": stories[ALL_TEXT].str.extract(r"(\S.*)"), "time": times})[rows]
-    if len(rows):
-        answers = answers_of(model.predictor, model.task, stories[rows], Asking(explain=True), Work())
-        table = table.hstack(answers).sort("expected", descending=True, nulls_last=True, maintain_order=True)
-    seen = int(among(fingerprints(stories[ALL_TEXT][rows].drop_nulls(), Work()), model.seen).sum())
-    earlier = max((each for each in days if day and each < day), default=None)
-    return Queue(day, earlier, min((each for each in days if day and each > day), default=None), table, seen)
+
+def _period(dates: pl.Series, last: date | None, days: int | None) -> Period | None:
+    if not (known := dates.drop_nulls().unique().sort().to_list()):
+        return None
+    last = last or max((each for each in known if each <= date.today()), default=known[0])
+    days = days or (1 if (dates == last).sum() >= _FEW_STORIES else 7)
+    first = date.fromordinal(max(last.toordinal() - days + 1, 1))
+    earlier = max((each for each in known if each < first), default=None)
+    ahead = [each for each in known if each > last]
+    later = max((each for each in ahead if (each - ahead[0]).days < days), default=None)
+    return Period(first, last, earlier, later)

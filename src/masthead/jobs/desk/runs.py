@@ -31,6 +31,7 @@ class Run(Record):
     share: float | None = None
     """How much of `doing` is done."""
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     error: str | None = None
     rows: int | None = None
     """Of its table, if it made one."""
@@ -119,7 +120,10 @@ class Runs(Records[Run]):
                 return
             except MastheadError as error:
                 outcome = {"state": "failed", "error": str(error)}
+            except MemoryError:
+                outcome = {"state": "failed", "error": "This machine has too little free memory for that."}
             except (Exception, pl.exceptions.PanicException):  # or the run would seem to go on for ever
                 logging.getLogger(__name__).exception("Run %s failed.", id)
                 outcome = {"state": "failed", "error": "Masthead failed. The server's log says where."}
-        self._change(id, notes=[note for note in said if str(report) not in note], **outcome)
+        notes = [note for note in said.notes if str(report) not in note]
+        self._change(id, notes=notes, warnings=said.warnings, **outcome)

@@ -1,5 +1,6 @@
 """The stories of an archive that are most like a draft, by the cosine of their TF-IDF."""
 
+import re
 import threading
 from dataclasses import dataclass
 
@@ -22,13 +23,14 @@ _RULES = TermRules(paired_words=0, pieced_words=0)
 _CHARACTERS_READ = 1000
 _MOST_SHOWN = 4
 _LEAST_COSINE = 0.12
+_CLOCK = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d.*")
 
 
 @dataclass(frozen=True)
 class Neighbour:
     text: str
     facts: list[str]
-    """Its time, section and outlet, as the archive spells them."""
+    """Its date, section and outlet, as the archive spells them."""
     cosine: float
 
 
@@ -58,7 +60,7 @@ class _Index:
 
     def _facts_of(self, row: int) -> list[str]:
         cells = (flat_column(column[row : row + 1]).item() for column in self._facts)
-        return [str(cell) for cell in cells if cell]
+        return [_CLOCK.sub("", str(cell)) for cell in cells if cell]
 
 
 class Neighbours:

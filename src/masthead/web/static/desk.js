@@ -107,7 +107,7 @@ on("change", "[data-word]", (box) => {
 on("change", "[data-goes]", (menu) => {
   const query = new URLSearchParams(location.search);
   query.set(menu.dataset.goes, menu.value);
-  if (menu.dataset.goes === "archive") query.delete("day");
+  if (menu.dataset.goes === "archive") for (const name of ["day", "days", "date_format"]) query.delete(name);
   location.search = query;
 });
 
