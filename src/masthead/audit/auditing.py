@@ -55,6 +55,7 @@ def audit(
         task=targets[0].task if targets else None,
         findings=tuple(sorted(findings, key=lambda finding: LEVELS.index(finding.level))),
         ids=subject.stories.get_column("id", default=pl.int_range(1, rows + 1, eager=True)),
+        texts=subject.texts,
         as_pandas=subject.archive.pandas_input is not None,
     )
 

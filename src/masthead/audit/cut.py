@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from masthead.audit.finding import Finding, quoted, suspects
+from masthead.audit.finding import Finding, level_of, quoted, suspects
 from masthead.audit.subject import Subject
 from masthead.notes import counted
 
@@ -20,39 +20,50 @@ _SHORTEST_BODY = 200
 """Posts and headlines trail off as a matter of style."""
 _SHORTEST_LIMIT = 60
 _FEWEST_AT_LIMIT = 5
+_FEWEST_TRAILING = 0.01
 _PILE = 10
 _NEAR = 10
 
 
 def find(subject: Subject) -> Iterator[Finding]:
     for role in subject.text_roles:
-        texts, column = subject.stories[role], subject.roles[role]
-        lengths = texts.str.len_chars().fill_null(0)
-        tails = texts.str.tail(_TAIL).str.strip_chars_end()
-        reason = pl.when(False).then(pl.lit(None, pl.String))
-        if role == "text":
-            reason = reason.when(tails.str.contains(_TEASER)).then(pl.lit("ends like a teaser"))
-        trails_off = tails.str.contains(rf"{_ELLIPSIS}\z")
-        unfinished = trails_off | ~tails.str.contains(_SENTENCE_END)
-        # A lead is often an excerpt by design.
-        if role != "lead" and (limit := _limit(lengths, unfinished & pl.Series(subject.copies.kept))):
-            at_limit = lengths.is_between(limit - 1, limit) & unfinished
-            reason = reason.when(at_limit).then(pl.lit(f"stops at {limit:,} characters, as many others do"))
-        if role == "text" and ("title" in subject.stories or np.median(lengths) >= _SHORTEST_BODY):
-            short = lengths <= np.median(lengths) if trails_off.sum() < len(texts) / 5 else True
-            reason = reason.when(trails_off & short).then(pl.lit("ends in an ellipsis"))
-        reasons = pl.DataFrame({"row": np.arange(len(texts))}).with_columns(detail=reason).drop_nulls()
-        if len(reasons):
-            commonest = reasons["detail"].mode().min()
+        column, cut = subject.roles[role], _cut_rows(subject, role)
+        if len(cut):
+            ending = cut["tail"].str.replace_all(r"\s+", " ")
             yield Finding(
                 "cut",
-                "warning" if 100 * len(reasons) >= len(texts) else "note",
-                f"{counted(len(reasons), 'text')} in {quoted(column)} may be cut off. "
-                f"The usual sign: it {commonest!s}.",
-                "Export or collect the whole texts, or give the model texts that are cut the same way.",
+                level_of(len(cut), len(subject.stories)),
+                f"Found {counted(len(cut), 'text')} in {quoted(column)} that may be cut off.",
+                "Export or collect the whole texts. Failing that, predict on texts that are cut alike.",
                 column,
-                suspects(*reasons.sort(pl.col("detail").str.ends_with("ellipsis"), "row")),
+                suspects(cut["row"], cut["sign"] + ": '" + ending + "'"),
             )
+
+
+def _cut_rows(subject: Subject, role: str) -> pl.DataFrame:
+    """`row, sign, tail`, the surest sign first."""
+    texts = subject.stories[role].str.strip_chars_end()
+    lengths, tails = texts.str.len_chars().fill_null(0), texts.str.tail(_TAIL).fill_null("")
+    trails_off = tails.str.contains(rf"{_ELLIPSIS}\z")
+    unfinished = trails_off | ~tails.str.contains(_SENTENCE_END)
+    signs = {}
+    if role == "text":
+        signs["ends like a teaser"] = tails.str.contains(_TEASER)
+    # A lead is often an excerpt by design.
+    if role != "lead" and (limit := _limit(lengths, unfinished & pl.Series(subject.copies.kept))):
+        at_limit = lengths.is_between(limit - 1, limit) & unfinished
+        signs[f"stops at {limit:,} characters, as many others do"] = at_limit
+    if role == "text" and ("title" in subject.stories or np.median(lengths) >= _SHORTEST_BODY):
+        # A writer's own ellipsis is rare, and as likely in a long text as in a short one.
+        short = trails_off & (lengths <= np.median(lengths))
+        if trails_off.sum() >= len(texts) / 5:
+            signs["ends in an ellipsis"] = trails_off
+        elif short.sum() >= max(_FEWEST_TRAILING * len(texts), 0.9 * trails_off.sum()):
+            signs["ends in an ellipsis"] = short
+    none = pl.DataFrame(schema={"row": pl.get_index_type(), "sign": pl.String})
+    found = (pl.select(row=rows.arg_true(), sign=pl.lit(sign)) for sign, rows in signs.items())
+    cut = pl.concat([none, *found]).unique("row", keep="first", maintain_order=True)
+    return cut.with_columns(tail=tails.gather(cut["row"]))
 
 
 def _limit(lengths: pl.Series, unfinished: pl.Series) -> int | None:

@@ -16,20 +16,21 @@ _STANDARD_ERRORS = 4
 _TIMES = 2
 _LEAST_SHIFT = 0.05
 _LEAST_NEW_SHARE = 0.01
-_REMEDY = "Trust the test by time over a random one, and retrain often."
+_REMEDY = "Keep the default test, on the latest rows, and retrain often."
 
 
 def find(subject: Subject, targets: list[Target]) -> Iterator[Finding]:
-    days = credible_days(subject).set(pl.Series(~subject.copies.kept), None)
+    days = credible_days(subject).set(pl.Series(~subject.copies.kept & ~subject.in_series), None)
     if days.count() < 2 * _FEWEST_A_SIDE:
         return
     since = days.drop_nulls().sort()[int(days.count() * (1 - TEST_SHARE))]
     late = days >= since
     if change := _change_in_size(subject.texts.str.len_chars(), late):
+        before, now = change
         yield Finding(
             "drift",
-            "warning",
-            f"Since {since} the median text has {change[1]:,.0f} characters, against {change[0]:,.0f} before.",
+            "warning" if now < before else "note",
+            f"Since {since} the median text has {now:,.0f} characters, against {before:,.0f} before.",
             "See whether the export changed then. If the stories did, train on those like today's.",
             subject.roles[subject.text_roles[-1]],
         )
@@ -44,7 +45,7 @@ def find(subject: Subject, targets: list[Target]) -> Iterator[Finding]:
                 f"Since {since} the median of {quoted(target.name)} is {change[1]:,g}, "
                 f"against {change[0]:,g} before."
             )
-            remedy = f"The default recipe follows the site's level. {_REMEDY}"
+            remedy = f"The default recipe allows for this. {_REMEDY}"
             yield Finding("drift", "note", summary, remedy, target.name)
 
 

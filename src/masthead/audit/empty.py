@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from masthead.audit.finding import Finding, quoted, suspects
+from masthead.audit.finding import Finding, level_of, quoted, suspects
 from masthead.audit.subject import Subject
-from masthead.features.stories import _NO_TEXT as NO_TEXT
+from masthead.features.stories import NO_TEXT
 from masthead.notes import counted
 
 
@@ -15,7 +15,7 @@ def find(subject: Subject) -> Iterator[Finding]:
     if blank.any():
         yield Finding(
             "empty",
-            "warning",
+            level_of(int(blank.sum()), len(blank)),
             f"Found {counted(int(blank.sum()), 'row')} with no text.",
             "Export or collect them again. As they are, train leaves them out and predict gives no answer.",
             subject.roles[subject.text_roles[-1]],
@@ -26,11 +26,12 @@ def find(subject: Subject) -> Iterator[Finding]:
         lacking = subject.stories[role].str.contains(NO_TEXT).fill_null(True) & ~blank
         if 0 < 2 * lacking.sum() < (~blank).sum():
             column = subject.roles[role]
+            excuse = "they are galleries, videos or flashes" if role == "text" else "they never had one"
             yield Finding(
                 "empty",
                 "note",
                 f"Found {counted(int(lacking.sum()), 'row')} with some text but nothing in {quoted(column)}.",
-                "If they are galleries or videos, all is well. Otherwise export or collect them again.",
+                f"If {excuse}, all is well. Otherwise export or collect them again.",
                 column,
-                suspects(lacking.arg_true(), f"no {role}"),
+                suspects(lacking.arg_true(), f"nothing in {quoted(column)}"),
             )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
@@ -39,11 +40,24 @@ class Finding:
         return cls(kind, level, summary, advice[0] if advice else remedy, column)
 
 
+def level_of(faulty: int, rows: int, share: float = 0.01) -> Level:
+    """A fault in a few rows of many does a model no harm."""
+    return "warning" if faulty >= share * rows else "note"
+
+
 def suspects(
     rows: pl.Series | NDArray[Any], detail: str | pl.Series, suggested: pl.Series | None = None
 ) -> pl.DataFrame:
     table = pl.DataFrame({"row": rows}).with_columns(detail=pl.lit(detail), suggested=pl.lit(suggested))
     return table.cast(SUSPECTS)
+
+
+def row_names(ids: pl.Series | None, rows: NDArray[np.int64]) -> pl.Series:
+    """What a sentence calls these rows: by id, or else by number from 1."""
+    numbers = "row " + pl.Series(rows + 1).cast(pl.String)
+    if ids is None or ids.dtype.is_nested():
+        return numbers
+    return ("id " + ids.gather(rows).cast(pl.String)).fill_null(numbers)
 
 
 def quoted(value: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from masthead.audit.finding import Finding, suspects
+from masthead.audit.finding import Finding, level_of, quoted, suspects
 from masthead.audit.subject import Subject
 from masthead.notes import counted
 
@@ -15,12 +15,14 @@ def find(subject: Subject) -> Iterator[Finding]:
     if len(rows):
         texts = subject.texts.gather(rows)
         worst = (-texts.str.count_matches(_GARBLED).cast(int)).to_numpy().argsort(kind="stable")
-        found = texts.str.extract(rf"(\w{{0,12}}(?:{_GARBLED})\w{{0,12}})")
+        found = texts.str.extract(rf"(\w{{0,12}}(?:{_GARBLED})\S{{0,12}})")
+        found = found.str.replace_all(r"\p{Cc}", "")
+        example = quoted(found[int(worst[0])])
         yield Finding(
             "garbled",
-            "warning" if 100 * len(rows) >= len(subject.texts) else "note",
-            f"Found {counted(len(rows), 'text')} with garbled characters, such as {found[int(worst[0])]!r}.",
-            "Export them again as UTF-8. If the whole file is so, name its encoding with --encoding.",
+            level_of(len(rows), len(subject.texts)),
+            f"Found {counted(len(rows), 'text')} with garbled characters, such as {example}.",
+            "They were once read in the wrong encoding. Export them again from the source, as UTF-8.",
             subject.roles[subject.text_roles[-1]],
             suspects(rows, "has '" + found + "'")[worst],
         )

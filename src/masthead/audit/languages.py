@@ -3,38 +3,32 @@
 from collections import Counter
 from collections.abc import Iterator
 
-import polars as pl
-
 from masthead.audit.finding import Finding, some_of
 from masthead.audit.subject import Subject
-from masthead.text.language import UNKNOWN, detect_language
+from masthead.text.language import UNKNOWN, detect_language, language_of
 
-_SAMPLE = 200
+_SAMPLE = 300
 _OPENING = 400
-_LEAST_SHARE = 0.05
-_FEWEST = 3
+_LEAST_SHARE = 0.03
+_FEWEST = 4
 
 
 def shares(subject: Subject) -> dict[str, float]:
-    """Each language's share of a sample, commonest first."""
+    """Each language's share of the sampled texts that can be told, commonest first."""
     texts = subject.texts.gather(subject.sample(subject.texts.is_not_null(), _SAMPLE)).str.head(_OPENING)
-    if texts.is_empty():
-        return {}
-    main = detect_language(texts)
-    votes = Counter(_language(text, main) for text in texts)
-    others = {
-        code: count for code, count in votes.items() if count >= max(_FEWEST, _LEAST_SHARE * len(texts))
-    }
-    counts = Counter(others | {main: len(texts) - sum(others.values()) + others.get(main, 0)})
-    return {code: count / len(texts) for code, count in counts.most_common() if count and code != UNKNOWN}
+    votes = Counter(code for code in map(_language, texts) if code != UNKNOWN)
+    least = max(_FEWEST, _LEAST_SHARE * votes.total())
+    found = {code: count / votes.total() for code, count in votes.most_common() if count >= least}
+    if not found and (main := detect_language(texts)) != UNKNOWN:
+        return {main: 1.0}
+    return found
 
 
-def _language(text: str, main: str) -> str:
-    """A short text is easily mistaken, so it is in another language only if both its halves are."""
-    code = detect_language(pl.Series([text]))
-    halves = text[: len(text) // 2], text[len(text) // 2 :]
-    agreed = code != main and all(detect_language(pl.Series([half])) == code for half in halves)
-    return code if agreed else main
+def _language(text: str) -> str:
+    """A short text is easily mistaken, so both its halves must agree."""
+    first, second = text[: len(text) // 2], text[len(text) // 2 :]
+    worded = all(any(map(str.isalpha, half)) for half in (first, second))
+    return code if worded and (code := language_of(first)) == language_of(second) else UNKNOWN
 
 
 def find(languages: dict[str, float]) -> Iterator[Finding]:

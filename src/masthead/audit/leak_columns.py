@@ -17,7 +17,7 @@ from masthead.tasks.count import Count
 
 _SAMPLE = 10_000
 _FEWEST = 20
-_RANK_CORRELATION = 0.6
+_CORRELATION = 0.6
 _NEARLY_ALL = 0.9
 _STANDARD_ERRORS = 3.5
 _BINS = 64
@@ -26,7 +26,14 @@ _NO_LEAKS = (*TEXT_ROLES, "bold", "time", "collected", "id", "outlet", "authors"
 
 
 def find(subject: Subject, target: Target, skipped: Collection[str]) -> Iterator[Finding]:
-    rows = subject.sample(target.values.is_not_null(), _SAMPLE)
+    eligible = target.values.is_not_null()
+    if "user" in subject.stories and target.shape != "count":
+        # Where labels belong to users, any column that tells users apart would seem to tell the label.
+        users = pl.DataFrame({"user": _texts(subject.stories["user"]), "label": _texts(target.values)})
+        firsts = eligible & pl.Series(subject.copies.kept)
+        firsts &= users.with_columns(first=firsts).to_struct().is_first_distinct()
+        eligible = firsts if firsts.sum() >= _FEWEST else eligible
+    rows = subject.sample(eligible, _SAMPLE)
     if len(rows) < _FEWEST or not target.learnable:
         return
     values, roles = target.values.gather(rows), {column: role for role, column in subject.roles.items()}
@@ -37,7 +44,7 @@ def find(subject: Subject, target: Target, skipped: Collection[str]) -> Iterator
             learnt &= roles.get(column.name) in Count.feature_roles
             strength, evidence = (_of_count if target.shape == "count" else _of_labels)(cells, values)
             # What the model reads by default is meant to tell, so it has to be all but the target itself.
-            if strength >= (_NEARLY_ALL if target.shape != "count" or learnt else _RANK_CORRELATION):
+            if strength >= (_NEARLY_ALL if target.shape != "count" or learnt else _CORRELATION):
                 leaks.append((-strength, column.name, evidence, learnt))
     for _, name, evidence, learnt in sorted(leaks):
         advice = "leave it out with --ignore" if learnt else "never give it as a --feature"
@@ -45,16 +52,22 @@ def find(subject: Subject, target: Target, skipped: Collection[str]) -> Iterator
             "leak",
             "warning",
             f"Column {quoted(name)} gives {quoted(target.name)} away: {evidence}.",
-            f"Unless it is known before the answer is, {advice}.",
+            f"Unless you will know it before you know {quoted(target.name)}, {advice}.",
             name,
         )
 
 
 def _of_count(cells: pl.Series, counts: pl.Series) -> tuple[float, str]:
     if (numbers := _numbers(cells)) is not None:
-        pairs = pl.DataFrame({"cell": numbers, "count": counts}).drop_nulls()
+        pairs = pl.DataFrame({"cell": numbers, "count": counts}).cast(pl.Float64)
+        pairs = pairs.filter(pl.all_horizontal(pl.all().is_finite()))
         correlation = _correlation(pairs["cell"].rank(), pairs["count"].rank())
-        return abs(correlation), f"their rank correlation is {correlation:.2f}"
+        # Where most counts are 0, ties weaken the ranks, and the sizes say more.
+        by_size = _correlation(pairs["cell"].arcsinh(), pairs["count"].arcsinh())
+        return max(
+            (abs(correlation), f"their rank correlation is {correlation:.2f}"),
+            (abs(by_size), f"their correlation on a log scale is {by_size:.2f}"),
+        )
     pairs = pl.DataFrame({"cell": _texts(cells), "rank": counts.rank()})
     rank = pl.col("rank")
     others = ((rank.sum() - rank) / (pl.len() - 1)).over("cell").fill_nan(rank.mean())

@@ -1,6 +1,7 @@
 """Wording that gives the target away: a label's stamp, an outlet's boilerplate, or the count itself."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from masthead.audit.target import Target, label_pairs
 from masthead.features.tfidf import Corpus
 from masthead.learners.bayes import ClassCounts
 from masthead.learners.classes import Members
-from masthead.text.terms import EDGE, TermRules, locate_terms
+from masthead.text.terms import TermRules, locate_terms
 from masthead.text.utf8 import Utf8
 
 _SAMPLE = 5000
@@ -22,7 +23,21 @@ _EACH_END = 200
 _RULES = TermRules(2 * _EACH_END, 0)
 _FEWEST = 15
 _PURITY = 0.95
-_COVERAGE, _COVERAGE_AT_AN_END, _COVERAGE_OF_AN_OUTLET = 0.9, 0.6, 0.6
+_COVERAGE, _COVERAGE_IN_ONE_PLACE, _COVERAGE_OF_AN_OUTLET = 0.9, 0.3, 0.6
+_MOST_ROWS = 0.8
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    group: str
+    rows: int
+    phrase: str
+    share: float
+    """Of the group's rows."""
+    in_one_place: bool
+
+    def __str__(self) -> str:
+        return f"{quoted(self.phrase)} is in {self.share:.0%} of the rows of {quoted(self.group)}"
 
 
 def find(subject: Subject, target: Target) -> Iterator[Finding]:
@@ -33,19 +48,28 @@ def find(subject: Subject, target: Target) -> Iterator[Finding]:
     for role in subject.text_roles:
         column, texts = subject.roles[role], _ends(subject.stories[role].gather(rows).fill_null(""))
         opening = f"The wording of {quoted(column)} gives {quoted(target.name)} away"
-        remedy = "If it is added with the answer or after it, take it out: the test would flatter the model."
+        remedy = "If stories will not have it yet when you predict, take it out: it would flatter the test."
         if target.shape == "count":
             if share := _spells_count(texts, values):
                 summary = f"{opening}: {share:.0%} of the texts spell their own count."
                 yield Finding("leak", "warning", summary, remedy, column)
-            continue
-        if stamps := _stamps(texts, values, values, _COVERAGE, subject.work):
-            yield Finding("leak", "warning", f"{opening}: {some_of(stamps, '; ')}.", remedy, column)
+        elif stamps := _not_mere_keywords(_stamps(texts, values, values, subject.work), len(rows)):
+            yield Finding("leak", "warning", f"{opening}: {some_of(map(str, stamps), '; ')}.", remedy, column)
         elif target.task == "lean" and "outlet" in subject.stories:
-            outlets = subject.stories["outlet"].gather(rows)
-            if stamps := _stamps(texts, values, outlets, _COVERAGE_OF_AN_OUTLET, subject.work):
-                remedy = "Keep the test on unseen outlets, the default. Any other would reward knowing them."
-                yield Finding("leak", "note", f"{opening}: {some_of(stamps, '; ')}.", remedy, column)
+            found = _stamps(texts, values, subject.stories["outlet"].gather(rows), subject.work)
+            if named := [str(stamp) for stamp in found if stamp.share >= _COVERAGE_OF_AN_OUTLET]:
+                summary = f"The wording of {quoted(column)} gives the outlet away: {some_of(named, '; ')}."
+                remedy = "Keep the default test, on unseen outlets. Any other would reward knowing them."
+                yield Finding("leak", "note", summary, remedy, column)
+
+
+def _not_mere_keywords(stamps: list[_Stamp], rows: int) -> list[_Stamp]:
+    """Nearly every story on divorce says `divorce`, and that is what a model should learn.
+
+    A stamp differs from such a word by keeping its place, or by nearly every label having one.
+    """
+    everywhere = sum(stamp.rows for stamp in stamps if stamp.share >= _COVERAGE) >= _MOST_ROWS * rows
+    return [stamp for stamp in stamps if stamp.in_one_place or (everywhere and stamp.share >= _COVERAGE)]
 
 
 def _ends(texts: pl.Series) -> pl.Series:
@@ -69,8 +93,8 @@ def _members(cells: pl.Series) -> tuple[pl.Series, Members]:
     return names, Members.of(pairs["row"].to_numpy(), numbers, len(names))
 
 
-def _stamps(texts: pl.Series, labels: pl.Series, groups: pl.Series, coverage: float, work: Work) -> list[str]:
-    """For each group, the phrase that most of its texts have and that texts of other labels lack."""
+def _stamps(texts: pl.Series, labels: pl.Series, groups: pl.Series, work: Work) -> list[_Stamp]:
+    """For each group, the phrase that many of its texts have and that texts of other labels lack."""
     corpus = Corpus.of(texts, _RULES, work)
     (label_names, of_label), (names, of_group) = _members(labels), _members(groups)
     if not len(names):
@@ -87,20 +111,20 @@ def _stamps(texts: pl.Series, labels: pl.Series, groups: pl.Series, coverage: fl
         pure[columns] |= (inside >= _PURITY * totals[columns]) & (
             outside <= (1 - _PURITY) * (others - _FEWEST)
         )
-    needed = np.where(corpus.kinds == EDGE, min(coverage, _COVERAGE_AT_AN_END), coverage)
     stamps = []
     for group in np.argsort(-by_group.rows_of_class, kind="stable").tolist():
         columns, counts, rows = by_group.present[group], by_group.counts[group], of_group.of_class(group)
-        telling = pure[columns] & (counts >= np.maximum(_FEWEST, needed[columns] * len(rows)))
-        if telling.any():
-            phrase = _phrase(texts.gather(rows), corpus.terms[columns[telling]])
-            share = counts[telling].max() / len(rows)
-            stamps.append(f"{quoted(phrase)} is in {share:.0%} of {quoted(names[group])}")
+        commonest = (counts * pure[columns]).max(initial=0)
+        if commonest >= max(_FEWEST, _COVERAGE_IN_ONE_PLACE * len(rows)):
+            telling = columns[pure[columns] & (counts >= _PURITY * commonest)]
+            phrase, in_one_place = _phrase(texts.gather(rows), corpus.terms[telling])
+            stamps.append(_Stamp(names[group], len(rows), phrase, commonest / len(rows), in_one_place))
     return stamps
 
 
-def _phrase(texts: pl.Series, terms: NDArray[np.uint64]) -> str:
-    """The commonest of the longest stretches that these terms cover in each text."""
+def _phrase(texts: pl.Series, terms: NDArray[np.uint64]) -> tuple[str, bool]:
+    """The commonest of the longest stretches that these terms cover in each text, and whether it nearly
+    always stands as far from the text's start, or from its end."""
     encoded = Utf8.of(texts)
     rows, found, spans = locate_terms(encoded, _RULES)
     first, last = spans.T
@@ -113,5 +137,8 @@ def _phrase(texts: pl.Series, terms: NDArray[np.uint64]) -> str:
         .sort(pl.col("first") - pl.col("last"), "first")
         .unique("row", keep="first")
     )
-    spelt = [str(encoded.data.data[start:stop], "utf-8") for start, stop in stretches["first", "last"].rows()]
-    return str(pl.Series(spelt, dtype=pl.String).mode().min())
+    rows, first, last = stretches["row", "first", "last"].cast(pl.Int64).to_numpy().T
+    spelt = [str(encoded.data.data[start:stop], "utf-8") for start, stop in zip(first, last, strict=True)]
+    places = first - encoded.starts[rows], encoded.starts[rows + 1] - last
+    in_one_place = any(np.bincount(each).max() >= _COVERAGE * len(rows) for each in places)
+    return " ".join(str(pl.Series(spelt, dtype=pl.String).mode().min()).split()), in_one_place

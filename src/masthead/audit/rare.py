@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from masthead.audit.finding import Finding, quoted, some_of, suspects
+from masthead.audit.finding import Finding, level_of, quoted, some_of, suspects
 from masthead.audit.target import Target, label_pairs
 from masthead.notes import counted
 
@@ -18,12 +18,13 @@ def find(target: Target) -> Iterator[Finding]:
     rare = sized.filter(pl.col("size") < _FEWEST).sort("size", "label", "row")
     if len(rare):
         labels = rare["label"].unique(maintain_order=True)
+        wording = {size: counted(size, "row") for size in range(_FEWEST)}
         yield Finding(
             "rare",
-            "warning" if target.shape == "label" else "note",
-            f"Fewer than {_FEWEST} rows for {counted(len(labels), 'label')} of {quoted(target.name)}: "
-            f"{some_of(map(quoted, labels))}.",
+            level_of(len(rare), len(sized)) if target.shape == "label" and not target.finer else "note",
+            f"Found {counted(len(labels), 'label')} of {quoted(target.name)} with under {_FEWEST} rows, "
+            f"too few to learn: {some_of(map(quoted, labels))}.",
             "Add rows, merge each into a broader label, or leave it out with --missing.",
             target.name,
-            suspects(rare["row"], "rows with '" + rare["label"] + "': " + rare["size"].cast(pl.String)),
+            suspects(rare["row"], "'" + rare["label"] + "' is on " + rare["size"].replace_strict(wording)),
         )

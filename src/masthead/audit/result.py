@@ -9,10 +9,13 @@ import polars as pl
 
 from masthead.archive.flat import json_ready
 from masthead.archive.roles import describe_roles
-from masthead.audit.finding import Finding
+from masthead.audit.finding import Finding, row_names
 from masthead.notes import counted
 
 _EXAMPLES, _ROWS_IN_JSON = 3, 20
+_OPENING, _OPENING_IN_A_LINE = 200, 70
+_PLAIN_KINDS = ("empty", "unlabelled", "unfinished", "id")
+"""Whose summary says all that there is to say of each row."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +32,7 @@ class Audit:
     """Gravest first."""
     ids: pl.Series = field(compare=False)
     """Each row's own id, or else its number from 1."""
+    texts: pl.Series = field(compare=False)
     as_pandas: bool = False
 
     @property
@@ -41,7 +45,7 @@ class Audit:
         levels = [finding.level for finding in self.findings]
         stops, warnings, notes = map(levels.count, ("stop", "warning", "note"))
         parts = [
-            *[f"{counted(stops, 'fault')} that would stop train"] * bool(stops),
+            *[f"{counted(stops, 'fault')} that would stop training"] * bool(stops),
             *[counted(warnings, "warning")] * bool(warnings),
             *[counted(notes, "note")] * bool(notes),
         ]
@@ -61,7 +65,7 @@ class Audit:
 
     @property
     def table(self) -> Any:
-        """`finding, id, column, detail, row, suggested`: polars, or pandas if the archive was."""
+        """`finding, id, column, detail, row, suggested, text`: polars, or pandas if the archive was."""
         return self.lines().to_pandas() if self.as_pandas else self.lines()
 
     def lines(self) -> pl.DataFrame:
@@ -81,6 +85,7 @@ class Audit:
             detail="detail",
             row=pl.col("row") + 1,
             suggested="suggested",
+            text=_opening(self.texts.gather(lines["row"]), _OPENING),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -112,9 +117,18 @@ class Audit:
         lines = self.lines_of(finding, most).drop("finding", "column").drop_nulls("row")
         return json_ready(lines).fill_nan(None).to_dicts()
 
+    def examples(self, finding: Finding, most: int, length: int = _OPENING) -> list[tuple[str, str, str]]:
+        """The name, the fault and the opening of each of the surest rows."""
+        lines = self.lines_of(finding, most).drop_nulls("row")
+        names = row_names(self.ids if "id" in self.roles else None, lines["row"].to_numpy() - 1)
+        return list(zip(names, lines["detail"], _opening(lines["text"], length).fill_null(""), strict=True))
+
     def _example_lines(self, finding: Finding) -> list[str]:
-        name = "id {id}" if "id" in self.roles else "row {row}"
-        return [f"{name}: {{detail}}".format(**each) for each in self._examples(finding, _EXAMPLES)]
+        examples = self.examples(finding, _EXAMPLES, _OPENING_IN_A_LINE)
+        if examples and finding.kind in _PLAIN_KINDS:
+            more = len(finding.suspects) - len(examples)
+            return [", ".join(name for name, _, _ in examples) + f" and {more:,} more" * bool(more)]
+        return [f"{name}: {detail}" + f" | {text}" * bool(text) for name, detail, text in examples]
 
     def __repr__(self) -> str:
         lines = [self.verdict, *(f"  {name}: {value}" for name, value in self.facts)]
@@ -133,3 +147,9 @@ class Audit:
             for finding in self.findings
         )
         return f"<p><b>{escape(self.verdict)}</b></p><p>{facts}</p><ul>{items}</ul>"
+
+
+def _opening(texts: pl.Series, length: int) -> pl.Series:
+    """The start of each text, on one line."""
+    starts = texts.str.head(4 * length).str.replace_all(r"\s+", " ").str.strip_chars()
+    return starts.zip_with(starts.str.len_chars() <= length, starts.str.head(length - 1) + "…")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -15,11 +16,14 @@ from masthead.archive.executor import Work
 from masthead.archive.role_names import name_rank
 from masthead.archive.roles import TEXT_ROLES, guess_roles
 from masthead.archive.table import Archive
-from masthead.audit.finding import Finding, quoted
+from masthead.audit.finding import Finding, quoted, row_names
 from masthead.errors import MastheadError
 from masthead.features.stories import ALL_TEXT, LOCAL_TIME, StoryReader
 from masthead.mining.copies import Copies, find_copies
 from masthead.tasks.options import Options, given_roles, listed
+
+_FEWEST_DAYS_OF_A_SERIES = 4
+_LATEST_REPOST = timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,16 @@ class Subject:
         return Copies(order[found.cluster[place]], found.similarity[place])
 
     @cached_property
+    def in_series(self) -> NDArray[np.bool_]:
+        """Rows with no text but a title that other stories have had too: a regular feature, not copies."""
+        if "time" not in self.stories or self.text_roles != ["title"]:
+            return np.zeros(len(self.stories), np.bool_)
+        days = pl.DataFrame({"cluster": self.copies.cluster, "day": self.stories["time"].dt.date()})
+        day = pl.col("day").drop_nulls()
+        regular = (day.n_unique() >= _FEWEST_DAYS_OF_A_SERIES) | (day.max() - day.min() > _LATEST_REPOST)
+        return days.select(regular.over("cluster").fill_null(False)).to_series().to_numpy()
+
+    @cached_property
     def chains(self) -> NDArray[np.uint64]:
         """Equal for copies, and copies of copies, which must share a fold."""
         copies = self.copies if self.copies.kept.all() else find_copies(self.texts, self.work, chained=True)
@@ -59,11 +73,7 @@ class Subject:
         return np.sort(np.random.default_rng(self.work.seed).permutation(rows)[:size])
 
     def names(self, rows: NDArray[np.int64]) -> pl.Series:
-        """What a sentence calls these rows: by id, or else by number from 1."""
-        numbers = "row " + pl.Series(rows + 1).cast(pl.String)
-        if "id" not in self.stories or self.stories["id"].dtype.is_nested():
-            return numbers
-        return ("id " + self.stories["id"].gather(rows).cast(pl.String)).fill_null(numbers)
+        return row_names(self.stories.get_column("id", default=None), rows)
 
 
 def read_subject(

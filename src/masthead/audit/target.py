@@ -69,7 +69,7 @@ def read_targets(
             stop(error)
             return [], findings
         kind = Topic if column.n_unique() <= min(_MOST_NUMBERED_CLASSES, len(column) / 5) else Count
-        stop(error, f" This audit goes on as with --task {kind.name}.")
+        stop(error, f" The other checks assume --task {kind.name}.")
     try:
         values = kind.read_target(column)
     except MastheadError as error:

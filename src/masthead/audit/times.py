@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from masthead.archive.cells import is_missing
 from masthead.audit.finding import Finding, quoted, some_of, suspects
@@ -82,17 +83,20 @@ def find(subject: Subject) -> Iterator[Finding]:
 
 
 def _gaps(days: pl.Series) -> list[tuple[date, date]]:
-    """The first and last day of each silence that the pace on both its sides cannot explain, longest first."""
+    """The first and last day of each silence that the pace on neither side explains, longest first."""
     active, stories = days.drop_nulls().rename("day").value_counts().sort("day")
     numbers, sizes = active.to_physical().to_numpy(), stories.to_numpy()
     pauses, gaps = np.diff(numbers), []
     for at in np.flatnonzero(pauses > _SHORTEST_GAP).tolist():
-        sides = slice(max(at - _NEIGHBOURS, 0), at), slice(at + 1, min(at + 1 + _NEIGHBOURS, len(pauses)))
-        if all(
-            side.stop - side.start >= 2
-            and pauses[at] >= _TIMES_THE_USUAL_PAUSE * np.quantile(pauses[side], 0.75)
-            and pauses[at] * sizes[side].mean() / np.median(pauses[side]) >= _FEWEST_MISSED
-            for side in sides
-        ):
+        sides = slice(max(at - _NEIGHBOURS, 0), at + 1), slice(at + 1, at + 2 + _NEIGHBOURS)
+        if all(_is_unusual(pauses[at], numbers[side], sizes[side]) for side in sides):
             gaps.append((active[at] + timedelta(days=1), active[at + 1] - timedelta(days=1)))
     return sorted(gaps, key=lambda gap: gap[0] - gap[1])
+
+
+def _is_unusual(pause: int, days: NDArray[np.int32], stories: NDArray[np.uint32]) -> bool:
+    """Whether a pause is far longer than those between these days, and would have had many stories."""
+    if len(days) < 2 or stories.sum() < _FEWEST_MISSED / 2:
+        return False
+    usual = np.quantile(np.diff(days), 0.75)
+    return bool(pause >= _TIMES_THE_USUAL_PAUSE * usual and pause / usual * stories.mean() >= _FEWEST_MISSED)

@@ -21,10 +21,10 @@ def find(subject: Subject, target: Target) -> Iterator[Finding]:
         yield Finding(
             "unlabelled",
             "note",
-            f"Found {counted(len(rows), 'row')} with no {quoted(target.name)}.",
+            f"Found {counted(len(rows), 'row')} with nothing in {quoted(target.name)}.",
             "Train leaves them out. Afterwards, masthead predict can fill them in.",
             target.name,
-            suspects(rows, f"no {target.name}"),
+            suspects(rows, f"nothing in {quoted(target.name)}"),
         )
     if target.shape == "count":
         return

@@ -2,32 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import altair as alt
 import polars as pl
 
-from masthead.audit.finding import Finding
 from masthead.audit.result import Audit
 from masthead.audit.subject import Subject
 from masthead.audit.target import Target, label_pairs
 from masthead.audit.times import credible_days
 from masthead.reports.charts import Spec, spec
-from masthead.reports.page import excerpt, write_page
+from masthead.reports.page import write_page
 
 _ROWS = 50
 _LABELS = 40
 _PERIODS = (("day", "1d", 120), ("week", "1w", 800), ("month", "1mo", 4000), ("quarter", "1q", 11_000))
 """Each with the longest span, in days, that it serves."""
-_EACH_END = 90
-
-
-@dataclass(frozen=True)
-class Line:
-    name: str
-    detail: str
-    text: str
 
 
 def write_report(
@@ -41,24 +31,10 @@ def write_report(
         verdict=audit.verdict,
         doubtful=not audit.clean,
         audit=audit,
-        findings=[(finding, _lines(finding, subject)) for finding in audit.findings],
+        findings=[(finding, audit.examples(finding, _ROWS)) for finding in audit.findings],
         timeline=_timeline(credible_days(subject).drop_nulls()),
         labels=[_labels(target) for target in targets if target.shape != "count"],
     )
-
-
-def _lines(finding: Finding, subject: Subject) -> list[Line]:
-    shown = finding.suspects.head(_ROWS)
-    rows = shown["row"].to_numpy()
-    texts = subject.texts.gather(rows).fill_null("")
-    starts = map(_both_ends if finding.kind == "cut" else excerpt, texts)
-    return list(map(Line, subject.names(rows), shown["detail"], starts))
-
-
-def _both_ends(text: str) -> str:
-    if len(text) <= 2 * _EACH_END:
-        return text
-    return f"{excerpt(text, _EACH_END)} {' '.join(text[-_EACH_END:].split())}"
 
 
 def _timeline(days: pl.Series) -> tuple[str, Spec] | None:

@@ -50,15 +50,19 @@ def read_language(typed: str) -> str:
 
 def detect_language(texts: pl.Series) -> str:
     """A vote among texts from all over the archive, in which a longer text counts for more."""
-    import py3langid
-
     texts = texts.drop_nulls()
     sample = texts.gather_every(max(len(texts) // _SAMPLE_TEXTS, 1)).str.head(_SAMPLE_CHARACTERS)
     votes: Counter[str] = Counter()
     for text in sample.filter(sample.str.contains(r"\p{L}")):
-        code = py3langid.classify(text)[0]
-        votes[_SAME_TOOLS.get(code, code)] += len(text)
+        votes[language_of(text)] += len(text)
     return votes.most_common(1)[0][0] if votes else UNKNOWN
+
+
+def language_of(text: str) -> str:
+    import py3langid
+
+    code: str = py3langid.classify(text)[0]
+    return _SAME_TOOLS.get(code, code)
 
 
 @functools.cache
