@@ -10,7 +10,15 @@ import masthead
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WITH_SAMPLE_EXAMPLES = ["README.md", "checking.md", "commands.md", "testing.md", "topics.md"]
+WITH_SAMPLE_EXAMPLES = [
+    "audience.md",
+    "tutorial.md",
+    "README.md",
+    "checking.md",
+    "commands.md",
+    "testing.md",
+    "topics.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -15,9 +15,11 @@ from masthead.features.sparse import SparseRows
 from masthead.features.stories import ALL_TEXT
 from masthead.features.tfidf import Corpus, inverse_frequency
 from masthead.mining.copies import find_copies
-from masthead.text.terms import PIECE, TermRules
+from masthead.text.terms import RUN, TermRules
 
-_RULES = TermRules(paired_words=0, pieced_words=60)
+_RULES = TermRules(paired_words=0, pieced_words=0)
+_STEM = r"([\p{Latin}\p{Cyrillic}\p{Greek}]{4})[\p{Latin}\p{Cyrillic}\p{Greek}]+"
+"""A word's first letters match its other forms as well as all its pieces do, with a tenth of the terms."""
 _OPENING = 600
 """Characters. News says at once what it is about."""
 _BANDS = 5
@@ -62,9 +64,9 @@ def entry_rows(rows: SparseRows) -> NDArray[np.int32]:
 
 def _words(texts: pl.Series, work: Work) -> tuple[SparseRows, int]:
     """TF-IDF of the terms that two articles or more have, since no other can make two alike."""
-    corpus = Corpus.of(texts.str.head(_OPENING), _RULES, work)
+    corpus = Corpus.of(texts.str.head(_OPENING).str.replace_all(_STEM, "$1"), _RULES, work)
     holders = np.bincount(corpus.counts.columns, minlength=len(corpus.terms)).astype(np.float32)
-    useful = (holders > 1) & (corpus.kinds <= PIECE)
+    useful = (holders > 1) & (corpus.kinds <= RUN)
     tfidf, rows, _ = corpus.weighted(inverse_frequency(holders, len(texts)) * useful, useful, work)
     kept = np.flatnonzero(rows.values)
     return SparseRows(kept.searchsorted(rows.starts), rows.columns[kept], rows.values[kept]), len(tfidf.terms)

@@ -36,7 +36,7 @@ def read_map(archive: Archive) -> pl.DataFrame:
 def label_posts(found: pl.DataFrame, mapping: pl.DataFrame) -> pl.DataFrame:
     """`row`, the labels and `hashtag`, for the posts whose hashtags give them one label.
 
-    `hashtag` is the post's most used one, as the map spells it. That ties it to the most other posts in a hold-out.
+    `hashtag` is the most used of them, which ties the post to the most others in a hold-out.
     """
     votes = found.select("row", "hashtag", uses=pl.len().over("hashtag")).join(mapping, on="hashtag")
     levels = mapping.columns[2:]

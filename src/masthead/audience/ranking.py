@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from masthead.features.sparse import SparseRows
 from masthead.kernels.compiling import inlined, kernel
 
-WORD_WEIGHT = 6.0
+WORD_WEIGHT = 4.0
 NONE = -1
 ALREADY_READ = -2
 _FAINTEST_LIKENESS = 0.1

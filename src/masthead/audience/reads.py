@@ -78,6 +78,14 @@ def read_pairs(archive: Archive, ids: pl.Series, options: Options) -> pl.DataFra
     return pairs
 
 
+def check_named_columns(articles: Archive, history: Archive, options: Options) -> None:
+    """--user and --time may each be meant for either table, but not for neither."""
+    theirs = {name.casefold() for name in articles.frame.columns}
+    for name in (options.get("user"), options.get("time")):
+        if name is not None and name.casefold() not in theirs:
+            history.column(name)
+
+
 def with_user(rows: pl.DataFrame, archive: Archive) -> pl.DataFrame:
     if nameless := rows["user"].null_count():
         notes.warn(f"Left out {notes.counted(nameless, 'row')} of {archive.name} with no user.")

@@ -17,11 +17,13 @@ from masthead.features.stories import ALL_TEXT
 
 _CHUNK_READERS = 1024
 _LONGEST_QUOTE = 70
+_READ_SCORE = -1000.0
+"""Far under any real score."""
 
 
 @dataclass(frozen=True)
 class Recommender:
-    """Readers are numbered from 0, and articles by their row. Results have `reader, story, score, because`."""
+    """Readers are numbered from 0, and articles by row. Results have `reader, story, score, because`."""
 
     catalogue: Catalogue
     reads: SparseRows
@@ -68,7 +70,7 @@ class Recommender:
         return self._explained(pairs, scores[found], reasons[found])
 
     def scored(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """For these `reader, story` pairs. What was already read, or is a copy of it, has no score."""
+        """For these `reader, story` pairs. What was already read, or is a copy of it, comes last."""
         pairs = pairs.sort("reader")
         starts, given = (
             _starts(pairs["reader"], self.reads.height),
@@ -104,7 +106,8 @@ class Recommender:
         )
         personal = pl.concat_str("facet", "like", separator=", ", ignore_nulls=True).replace("", None)
         because = pl.when("read").then(pl.lit("already read")).otherwise(pl.coalesce(personal, "appeal"))
-        return pairs.hstack(parts.select(pl.when(~pl.col("read")).then("score"), because=because))
+        score = pl.when("read").then(_READ_SCORE).otherwise("score")
+        return pairs.hstack(parts.select(score=score, because=because))
 
 
 def _starts(reader: pl.Series, readers: int) -> NDArray[np.int64]:

@@ -142,9 +142,8 @@ def search_best(
         touched, usual = learn_taste(articles, reads, reader, room)
         columns = met = listed = found = np.int64(0)
         for column in room.touched[:touched]:
-            columns = _offer(
-                search.columns, 0, _COLUMNS, columns, column, room.taste[column] * index.reach[column]
-            )
+            promise = room.taste[column] * index.reach[column]
+            columns = _offer(search.columns, 0, len(search.columns.items), columns, column, promise)
         for article in index.by_appeal:
             if met == len(shortlist.items):
                 break

@@ -10,7 +10,15 @@ from masthead.archive.roles import describe_roles, guess_roles
 from masthead.archive.table import Archive
 from masthead.audience.interests import Interests
 from masthead.audience.portraits import Portraits
-from masthead.audience.reads import check_half_life, names, needed, read_pairs, with_times, with_user
+from masthead.audience.reads import (
+    check_half_life,
+    check_named_columns,
+    names,
+    needed,
+    read_pairs,
+    with_times,
+    with_user,
+)
 from masthead.errors import MastheadError, unknown_name
 from masthead.features.stories import ALL_TEXT
 from masthead.jobs.writing import FilePath, TableOutput
@@ -79,6 +87,7 @@ def _posted(source: Archive, options: Options) -> pl.DataFrame:
 
 
 def _read(articles: Archive, reads: Archive, options: Options) -> pl.DataFrame:
+    check_named_columns(articles, reads, options)
     given = {role: name for role, name in given_roles(options).items() if role not in ("user", "time")}
     ids = needed(guess_roles(articles, given, ignore=listed(options.get("ignore"))), "id", articles)
     return read_pairs(reads, ids, options).drop("id").drop_nulls("story")

@@ -9,7 +9,7 @@ from masthead import notes
 from masthead.archive.reading import Source, read_archive
 from masthead.archive.roles import TEXT_ROLES
 from masthead.archive.table import Archive
-from masthead.audience.reads import check_half_life, keys, needed, read_pairs
+from masthead.audience.reads import check_half_life, check_named_columns, keys, needed, read_pairs
 from masthead.audience.recommending import Recommender
 from masthead.errors import MastheadError
 from masthead.jobs.reading import story_reader
@@ -43,6 +43,7 @@ def recommend(
     source, log = open_archive(articles, options), read_archive(history)
     offers = None if candidates is None else read_archive(candidates)
     destination = TableOutput(output, [*source.paths, *log.paths, *(offers.paths if offers else ())])
+    check_named_columns(source, log, options)
     ids, stories, facets = _articles(source, listed(feature), options)
     reads = read_pairs(log, ids, options)
     asked = reads if offers is None else read_pairs(offers, ids, options).drop_nulls("id")

@@ -40,7 +40,7 @@ def write_report(
         "audience.html",
         kind="Audience",
         title=f"The audience of {Path(archive_name).name}",
-        verdict=f"Over {counted(len(portraits.users), 'user')}, the largest interests are {leading}.",
+        verdict=f"Among {counted(len(portraits.users), 'user')}, the largest interests are {leading}.",
         doubtful=usual_posts < _FEW_POSTS or interests.model.evaluation.doubtful,
         scripts=["audience.js"],
         noun=noun,

@@ -27,7 +27,7 @@ _LEAST_SHARE = 0.015
 _QUOTES = 200_000
 """In all, which keeps the page's size in bounds."""
 _QUOTES_AN_INTEREST = 3
-_QUOTE_LENGTHS = (90, 240)
+_QUOTE_LENGTHS = (90, 140)
 """When quotes are rationed, and when not."""
 
 
@@ -76,7 +76,7 @@ def pack_users(portraits: Portraits, posts: pl.DataFrame, texts: pl.Series) -> P
 
 
 def slices(shares: NDArray[np.float64], interests: Interests) -> pl.DataFrame:
-    """`user, interest, leaf, thousandths` for each row of shares: the outer ring, in the order it is drawn."""
+    """`user, interest, leaf, thousandths` for each row of shares: the outer ring, in drawing order."""
     coarse, parents = interests.coarse(shares), interests.parents
     rank = np.argsort(np.argsort(-coarse, axis=1, kind="stable"), axis=1)
     large = (rank < _DRAWN) & ((coarse >= _LEAST_SHARE) | (rank == 0))
