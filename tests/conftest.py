@@ -125,7 +125,7 @@ def cluster(tmp_path_factory):
     distributed = pytest.importorskip("distributed", reason="needs the extra 'cluster'")
     where = {
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         "local_directory": tmp_path_factory.mktemp("dask"),
     }
     with (

@@ -109,3 +109,18 @@ def test_an_interrupt_or_a_full_disk_leaves_the_old_output(
 @pytest.mark.parametrize("size", ["8", "lots", "10MB"])
 def test_memory_needs_a_unit_and_some_room(cli, archive, topic_model_file, size):
     assert "such as 8GB" in cli("predict", topic_model_file, archive, "--memory", size, code=2).err
+
+
+def test_a_cluster_compares_and_tunes_the_same(make_archive, cluster):
+    rows, sweep = make_archive(300, noise=0.4), {"cost": [0.01, 1]}
+    here, there = (masthead.compare(rows, "section", sweep=sweep, cluster=each) for each in (None, cluster))
+    assert here.table["accuracy"].n_unique() == 3  # with the baseline
+    assert_frame_equal(there.table.drop("seconds"), here.table.drop("seconds"))
+    here, there = (masthead.train(rows, "section", tune=True, cluster=each) for each in (None, cluster))
+    assert (there.settings, there.evaluation.metrics) == (here.settings, here.evaluation.metrics)
+
+
+def test_train_refuses_early_what_will_not_fit(make_archive):
+    rows = make_archive(300).select("title", "section").sample(1_000_000, with_replacement=True, seed=0)
+    with pytest.raises(masthead.MastheadError, match=r"needs about 0\.\d GB of memory, and --memory is 0\.5"):
+        masthead.train(rows, "section", memory="500MB")

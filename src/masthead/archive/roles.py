@@ -99,8 +99,9 @@ def _suits(column: pl.Series, role: str) -> bool:
 
 def _place_prose(roles: dict[str, str], free: Mapping[str, pl.Series], *, has_text: bool) -> None:
     """Make the longest prose the text if no column is named like one, and name the prose that is left."""
-    lengths = {name: _mean_words(column) for name, column in free.items()}
-    by_length = sorted((name for name in free if lengths[name]), key=lambda name: -lengths[name])
+    # `hashtags --map` writes this column, which holds what gave each row its label.
+    lengths = {name: _mean_words(column) for name, column in free.items() if name.casefold() != "hashtag"}
+    by_length = sorted((name for name in lengths if lengths[name]), key=lambda name: -lengths[name])
     prose = [name for name in by_length if lengths[name] >= _WORDS_OF_PROSE]
     # Short phrases serve too, if they are all the words there are.
     if not has_text and (prose or (len(by_length) == 1 and not roles.keys() & TEXT_ROLES)):

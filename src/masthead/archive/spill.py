@@ -39,10 +39,12 @@ class Held(Generic[Value]):
         if isinstance(value, str) and value.endswith(".arrow"):
             return _read_table(value, self.first, len(self), rows, columns)  # type: ignore[return-value]
         if isinstance(value, str):
-            mapped = np.load(value, mmap_mode="r")[self.first : self.last]
-            return np.array(mapped if rows is None else mapped[rows])  # type: ignore[return-value]
+            mapped = np.asarray(np.load(value, mmap_mode="r"))[self.first : self.last]
+            return mapped.copy() if rows is None else mapped.take(rows, axis=0)  # type: ignore[return-value]
         value = (value if columns is None else value.select(columns))[self.first : self.last]
-        return value if rows is None else value[rows]  # type: ignore[no-any-return]
+        if rows is not None:  # `take` is several times as quick as indexing, for an array's whole rows
+            value = value.take(rows, axis=0) if isinstance(value, np.ndarray) else value[rows]
+        return value  # type: ignore[no-any-return]
 
     def discard(self) -> None:
         """Free the disk. Not for a task to call: one that is run again needs its input."""

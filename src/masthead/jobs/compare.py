@@ -1,6 +1,5 @@
 """`compare`: recipes and settings on one hold-out."""
 
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from itertools import chain, product
@@ -13,9 +12,10 @@ from masthead.archive.reading import Source
 from masthead.errors import MastheadError, unknown_name
 from masthead.evaluation.comparison import Comparison, Contender
 from masthead.evaluation.paired import paired_test
-from masthead.jobs.posing import LearningOptions, files_read, pose
+from masthead.jobs.posing import LearningOptions, files_read, learning_from, pose
 from masthead.jobs.writing import FilePath, TableOutput
-from masthead.tasks.options import listed, open_archive, work_of
+from masthead.tasks.contest import Candidate, tested
+from masthead.tasks.options import listed
 from masthead.tasks.recipes import find_recipe
 from masthead.tasks.recipes.recipe import Recipe, spelt
 from masthead.tasks.tuning import for_tuning, tuned
@@ -54,27 +54,28 @@ def compare(
     `feature`, with `none` for none and `+` between columns. `output` gets the result's `table`, or
     with `by_class` its figures for each class.
     """
-    work, source = work_of(options, LearningOptions), open_archive(archive, options)
-    values = _values(sweep or {})
-    named = [*(set or {}).values(), *chain(*values.values())]
-    destination = TableOutput(output, files_read(source, options, named), report)
-    posed = pose(source, listed(target), options, work)
-    recipes = [find_recipe(posed.problem.task.name, name) for name in dict.fromkeys(listed(recipe)) or [None]]
-    entries = _entries(recipes, values, set or {})
+    with learning_from(archive, options) as (source, work):
+        values = _values(sweep or {})
+        named = [*(set or {}).values(), *chain(*values.values())]
+        destination = TableOutput(output, files_read(source, options, named), report)
+        posed, silent = pose(source, listed(target), options, work), replace(work, progress=None)
+        names: list[str | None] = [*dict.fromkeys(listed(recipe))] or [None]
+        entries = _entries([find_recipe(posed.problem.task.name, name) for name in names], values, set or {})
 
-    contenders, losses, silent = [], [], replace(work, progress=None)
-    for done, entry in enumerate(entries):
-        work.report(f"Testing {entry.name}", done, len(entries))
-        # The rows and their hold-out do not depend on the options that can be swept.
-        own = pose(source, listed(target), options | entry.options, silent) if entry.options else posed
-        problem, started = for_tuning(own.problem) if tune else own.problem, time.perf_counter()
-        changes = tuned(problem, entry.recipe, entry.changes, silent) if tune else entry.changes
-        fit = problem.prepare(entry.recipe, entry.recipe.read_settings(changes), silent)
-        task, trial, _ = problem.test(fit, silent)
-        evaluation = trial.evaluation(task, posed.target, len(problem.rows))
-        seconds = time.perf_counter() - started
-        contenders.append(Contender(entry.name, entry.recipe.name, entry.swept, evaluation, seconds, None))
-        losses.append(trial.losses(task))
+        candidates = []
+        for entry in entries:
+            # The rows and their hold-out do not depend on the options that can be swept.
+            own = pose(source, listed(target), options | entry.options, silent) if entry.options else posed
+            problem = for_tuning(own.problem) if tune else own.problem
+            changes = tuned(problem, entry.recipe, entry.changes, work) if tune else entry.changes
+            candidates.append(Candidate(problem, entry.recipe, entry.recipe.read_settings(changes)))
+        contenders, losses = [], []
+        for entry, (task, trial, seconds) in zip(entries, tested(candidates, work, "Testing"), strict=True):
+            evaluation = trial.evaluation(task, posed.target, len(posed.problem.rows))
+            contenders.append(
+                Contender(entry.name, entry.recipe.name, entry.swept, evaluation, seconds, None)
+            )
+            losses.append(trial.losses(task))
 
     best = int(np.argmin([each.mean() for each in losses]))
     comparison = Comparison(

@@ -1,6 +1,7 @@
 """The first steps of `train` and `compare`: from an archive and options to a problem."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,20 +10,24 @@ import polars as pl
 
 from masthead import notes
 from masthead.archive.executor import Work
-from masthead.archive.reading import Source
+from masthead.archive.formats.file import unpacked_size
+from masthead.archive.memory import require_memory
+from masthead.archive.reading import Source, files_of, reading
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
 from masthead.evaluation.splits import HASHTAG
-from masthead.features.stories import StoryReader
+from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.jobs.reading import story_reader
 from masthead.tasks.detection import choose_task
 from masthead.tasks.labelled import Labelled
-from masthead.tasks.options import Options, listed
+from masthead.tasks.options import Options, listed, open_archive, working
 from masthead.tasks.problem import Problem, holdout_for
 from masthead.tasks.targets import target_column
 from masthead.tasks.task import Choices
 
 _HASHTAGS_A_LABEL = 2
+_READING_MEMORY = 3
+"""Bytes of memory for each byte of a file."""
 
 
 class LearningOptions(Options, total=False):
@@ -51,6 +56,17 @@ class Posed:
     """Of the roles that the model will read."""
 
 
+@contextmanager
+def learning_from(source: Source, options: LearningOptions) -> Iterator[tuple[Archive, Work]]:
+    """The whole archive, unless its size alone shows that it will not fit."""
+    with working(options, LearningOptions) as work:
+        name, files = files_of(source)
+        with reading(name):
+            size = sum(unpacked_size(path, label, 0) for path, label in files)
+        require_memory(_READING_MEMORY * size, work.memory, f"Reading {name} to learn from it")
+        yield open_archive(source, options), work
+
+
 def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, work: Work) -> Posed:
     holdout, split, features = options.get("holdout"), options.get("split"), listed(options.get("feature"))
     choices = _choices(options)
@@ -68,9 +84,11 @@ def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, wor
     if split is not None:
         stories = stories.with_columns(split=_sides(archive.frame[archive.column(split)]))
     stories = stories.with_columns(*_hashtags(archive, column, reserved))
+    _require_room(archive, stories, 1, work)
     everything = Labelled.of(stories, kind.read_target(column), work)
 
     task = kind.of(everything if split is None else _side(everything, "train", split), choices)
+    _require_room(archive, everything.stories, task.width, work)
     rows, given_test = task.usable(everything), None
     if split is not None:
         if others := int((~rows.stories["split"].is_in(["train", "test"])).sum()):
@@ -85,6 +103,13 @@ def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, wor
 def files_read(archive: Archive, options: LearningOptions, settings: Iterable[object]) -> list[object]:
     """Whatever may name an input, which no output may replace."""
     return [*archive.paths, options.get("ratings"), options.get("dictionary"), *settings]
+
+
+def _require_room(archive: Archive, stories: pl.DataFrame, width: int, work: Work) -> None:
+    """The default recipes' peak, as measured. A text's opening costs most, since it gives pairs too."""
+    sizes = stories[ALL_TEXT].str.len_bytes().cast(pl.Int64)
+    needed = 2 * sizes.sum() + 12 * sizes.clip(upper_bound=300).sum() + len(sizes) * (250 + 8 * width)
+    require_memory(float(needed), work.memory, f"Learning from {len(sizes):,} rows of {archive.name}")
 
 
 def _choices(options: LearningOptions) -> Choices:

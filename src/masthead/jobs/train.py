@@ -13,11 +13,11 @@ from masthead.archive.reading import Source
 from masthead.archive.table import Archive
 from masthead.evaluation.paired import Paired, paired_test
 from masthead.evaluation.splits import among
-from masthead.jobs.posing import LearningOptions, files_read, pose
+from masthead.jobs.posing import LearningOptions, files_read, learning_from, pose
 from masthead.jobs.writing import FilePath, check_outputs
 from masthead.tasks.diagnosis import diagnose
 from masthead.tasks.model import Model, ModelSource, model_name, open_model
-from masthead.tasks.options import given_roles, listed, open_archive, work_of
+from masthead.tasks.options import given_roles, listed
 from masthead.tasks.recipes import find_recipe
 from masthead.tasks.task import Task
 from masthead.tasks.training import Trial, try_on
@@ -43,20 +43,23 @@ def train(
     then also says how that model did. With `output` the model is saved, and with `report` its test is drawn
     as an HTML page.
     """
-    work, source = work_of(options, LearningOptions), open_archive(archive, options)
-    check_outputs([output, report], [like, *files_read(source, options, (set or {}).values())])
-    old, changes = None if like is None else open_model(like), dict(set or {})
-    if old is not None:
-        options = _inherited(old, source, options)
-        target = target or (old.targets if options.get("ratings") is None else None)
-        if (recipe := recipe or old.recipe) == old.recipe and not tune:
-            changes = {**old.settings, **changes}
+    with learning_from(archive, options) as (source, work):
+        check_outputs([output, report], [like, *files_read(source, options, (set or {}).values())])
+        old, changes = None if like is None else open_model(like), dict(set or {})
+        if old is not None:
+            options = _inherited(old, source, options)
+            target = target or (old.targets if options.get("ratings") is None else None)
+            if (recipe := recipe or old.recipe) == old.recipe and not tune:
+                changes = {**old.settings, **changes}
 
-    posed = pose(source, listed(target), options, work)
-    problem, chosen = posed.problem, find_recipe(posed.problem.task.name, recipe)
-    if tune:
-        problem = for_tuning(problem)
-        changes = tuned(problem, chosen, changes, work)
+        posed = pose(source, listed(target), options, work)
+        problem, chosen = posed.problem, find_recipe(posed.problem.task.name, recipe)
+        if tune:
+            problem = for_tuning(problem)
+            changes = tuned(problem, chosen, changes, work)
+        elif work.cluster is not None:
+            notes.tell("Only --tune uses the cluster, so this model is trained here.")
+    work = replace(work, cluster=None)
     settings = chosen.read_settings(changes)
     fit = problem.prepare(chosen, settings, work)
     task, trial, predictor = problem.test(fit, work)

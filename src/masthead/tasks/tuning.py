@@ -9,6 +9,7 @@ import numpy as np
 from masthead import notes
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError
+from masthead.tasks.contest import Candidate, tested
 from masthead.tasks.problem import Problem
 from masthead.tasks.recipes.recipe import Recipe, spelt
 
@@ -37,14 +38,8 @@ def tuned(problem: Problem, recipe: Recipe, fixed: Mapping[str, object], work: W
         inner = problem.within(problem.holdout.folds[0].train, work)
     else:
         inner = replace(problem, given_test=None)
-    losses = []
-    for done, candidate in enumerate(candidates):
-        work.report("Tuning", done, len(candidates))
-        silent = replace(work, progress=None)
-        task, trial, _ = inner.test(
-            inner.prepare(recipe, recipe.read_settings({**fixed, **candidate}), silent), silent
-        )
-        losses.append(trial.losses(task).mean())
+    tries = [Candidate(inner, recipe, recipe.read_settings({**fixed, **each})) for each in candidates]
+    losses = [trial.losses(task).mean() for task, trial, _ in tested(tries, work, "Tuning")]
     best = candidates[int(np.argmin(losses))]
     choice = " ".join(f"{name}={spelt(value)}" for name, value in best.items()) or "the defaults"
     notes.tell(f"Of {len(candidates)} settings tried for {recipe.name}, the best: {choice}.")
