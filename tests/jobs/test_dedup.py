@@ -1,3 +1,5 @@
+import random
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -132,3 +134,45 @@ def test_differences_are_whole_words_or_single_ideographs():
         ("removed", "天"),
         ("added", "日"),
     ]
+
+
+@pytest.fixture
+def posts(tmp_path):
+    """300 stories and 300 reposts, shuffled, and an older file with the first 50 stories."""
+    chance = random.Random(0)
+    stories = [" ".join("".join(chance.choices("abcdefgh", k=6)) for _ in range(30)) for _ in range(300)]
+    rows = [(story, number, f"2024-03-{chance.randint(10, 19)}") for number, story in enumerate(stories)]
+    ends = ["", "!", " via @desk"]
+    rows += [(stories[n] + chance.choice(ends), n, "2024-03-20") for n in chance.choices(range(300), k=300)]
+    chance.shuffle(rows)
+    pl.DataFrame(rows, ["text", "story", "date"], orient="row").write_csv(tmp_path / "posts.csv")
+    pl.DataFrame({"text": stories[:50]}).write_csv(tmp_path / "old.csv")
+    return tmp_path / "posts.csv", tmp_path / "old.csv"
+
+
+@pytest.mark.parametrize("flags", [[], ["--drop"], ["--method", "simhash"]])
+def test_parts_give_the_same_table_and_report(cli, posts, small_parts, tmp_path, flags):
+    def run(*more):
+        printed = cli("dedup", posts[0], "--against", posts[1], "--report", "page.html", *flags, *more).out
+        return printed, (tmp_path / "page.html").read_text("utf-8").partition("<footer")[0]
+
+    whole = run("--threads", "1")
+    small_parts(16_000)
+    (tmp_path / "room").mkdir()
+    assert run("--threads", "2", "--scratch", "room") == whole
+    assert not list((tmp_path / "room").iterdir())
+
+
+def test_a_cluster_finds_the_planted_copies(posts, small_parts, cluster):
+    small_parts(32_000)
+    table = masthead.dedup(posts[0], against=posts[1], cluster=cluster)
+    story = pl.col("story").cast(pl.Int64)
+    assert table.select(story, "cluster").n_unique() == table["cluster"].n_unique() == 300
+    assert table["already"].equals(table.select(story < 50).to_series())
+    assert table["kept"].equals(table.select((story >= 50) & (pl.col("date") < "2024-03-20")).to_series())
+    assert table.equals(masthead.dedup(posts[0], against=posts[1]))
+
+
+def test_more_rows_than_the_memory_can_number_are_refused_at_once():
+    with pytest.raises(masthead.MastheadError, match=r"--memory is 0\.5 GB"):
+        masthead.dedup(pl.repeat("a", 4_000_000, eager=True), memory="500MB")

@@ -6,7 +6,7 @@ from typer import Option
 
 import masthead
 from masthead.cli.flags import ArchivePath, Json, Report, TableFile
-from masthead.cli.showing import show_table
+from masthead.cli.showing import showing_parts
 
 
 def dedup(
@@ -24,18 +24,19 @@ def dedup(
     prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
     report: Report = None,
     as_json: Json = False,
-    **options: Any,
+    **streaming: Any,
 ) -> None:
     """Mark reposts, syndicated stories and light rewrites, or drop them."""
-    table = masthead.dedup(
-        archive,
-        drop=drop,
-        threshold=threshold,
-        method=method,
-        against=against,
-        prefix=prefix,
-        output=output,
-        report=report,
-        **options,
-    )
-    show_table(table, written_to=output, as_json=as_json)
+    with showing_parts(output, as_json) as show:
+        masthead.dedup(
+            archive,
+            drop=drop,
+            threshold=threshold,
+            method=method,
+            against=against,
+            prefix=prefix,
+            output=output,
+            report=report,
+            on_part=show,
+            **streaming,
+        )

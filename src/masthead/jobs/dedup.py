@@ -1,5 +1,8 @@
 """`dedup`: which rows of an archive are copies of which."""
 
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -7,18 +10,24 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead import notes
-from masthead.archive.reading import Source, read_archive
+from masthead.archive.executor import Work
+from masthead.archive.formats.file import Options as FileOptions
+from masthead.archive.parts import Part, Parts, read_parts
+from masthead.archive.reading import Source
 from masthead.archive.roles import TEXT_ROLES, describe_roles, guess_roles
+from masthead.archive.spill import Held, Spill
 from masthead.archive.table import Archive
-from masthead.errors import MastheadError
 from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.jobs.reading import story_reader
-from masthead.jobs.writing import FilePath, TableOutput
-from masthead.mining.copies import Copies, choose_method, find_copies
-from masthead.tasks.options import Options, open_archive, work_of
+from masthead.jobs.writing import FilePath, OnPart, TableOutput
+from masthead.mining.copies import Copies, choose_method, find_copies_in_parts, require_room
+from masthead.tasks.model import named_apart
+from masthead.tasks.options import StreamOptions, open_parts
 
 _COLUMNS = ["cluster", "kept", "similarity"]
 _ALREADY = "already"
+_GUESSED = FileOptions(sheet=None, table=None, encoding=None)
+"""Those flags describe the archive, not the other one."""
 
 
 def dedup(
@@ -31,7 +40,8 @@ def dedup(
     prefix: str = "",
     output: FilePath | None = None,
     report: FilePath | None = None,
-    **options: Unpack[Options],
+    on_part: OnPart | None = None,
+    **options: Unpack[StreamOptions],
 ) -> Any:
     """Every row and column of the archive, in order, plus `cluster`, `kept` and `similarity`.
 
@@ -40,61 +50,95 @@ def dedup(
     `simhash`. `against` is an archive that came before: rows that copy it are marked `already`, and are
     never kept. `prefix` goes before the added columns' names.
 
-    Returns polars, or pandas with its index for pandas.
+    Returns polars, or pandas with its index for pandas. `on_part` is given the table a part at a time
+    instead, and nothing is kept or returned.
     """
-    work, chosen, source = work_of(options), choose_method(method, threshold), open_archive(archive, options)
-    other = None if against is None else read_archive(against)
-    destination = TableOutput(output, [*source.paths, *(other.paths if other else ())], report)
-    columns = _COLUMNS if other is None else [*_COLUMNS, _ALREADY]
-    if taken := [prefix + name for name in columns if prefix + name in source.frame.columns]:
-        raise MastheadError(
-            f"There is already a column {taken[0]!r} in {source.name}. "
-            "Put a word before the new columns' names, as in --prefix new_."
+    chosen, scratch = choose_method(method, threshold), options.get("scratch")
+    with (
+        open_parts(archive, options) as parts,
+        nullcontext() if against is None else read_parts(against, _GUESSED, parts.work, scratch) as other,
+    ):
+        destination = TableOutput(output, [*parts.paths, *(other.paths if other else ())], report, on_part)
+        columns = _COLUMNS if other is None else [*_COLUMNS, _ALREADY]
+        names = named_apart(pl.DataFrame(schema=columns), parts.sample, prefix).columns
+        settled = other.rows if other else 0
+        require_room(settled + parts.rows, parts.work)
+        spill = other.spill if other and other.spill.folder else parts.spill
+
+        reader = story_reader(parts, options, [*TEXT_ROLES, "time"])
+        earlier = (
+            _read(other, _reader_of(other.sample, settled, reader), spill)[0] if other and settled else []
+        )
+        texts, times = _read(parts, reader, spill)
+        texts, order = earlier + texts, np.concatenate([np.arange(settled), settled + _earliest_first(times)])
+        del times
+        copies = find_copies_in_parts(
+            texts, ALL_TEXT, parts.work, spill, order=order, method=chosen, settled=settled
         )
 
-    reader = story_reader(source, options, [*TEXT_ROLES, "time"])
-    stories = reader.read(source, options.get("date_format"))
-    order = _earliest_first(stories)
-    earlier = stories[ALL_TEXT].clear() if other is None else _texts_of(other, reader)
-    texts = pl.concat([earlier, stories[ALL_TEXT].gather(order)])
-    copies = find_copies(texts, work, method=chosen, settled=len(earlier))
+        added = _marks(copies, order[settled:] - settled)
+        verdict = _verdict(added, other.name if other else None)
+        notes.tell(verdict)
+        if report is not None:
+            from masthead.reports.copies import write_report
 
-    added = _marks(copies, order)
-    verdict = _verdict(added, other)
-    notes.tell(verdict)
-    if report is not None:
-        from masthead.reports.copies import write_report
-
-        write_report(report, source.name, verdict, texts, copies, len(earlier), order)
-    kept = added["kept"].to_numpy()
-    added = added.select(columns).rename(lambda name: prefix + name)
-    whole = source.frame.hstack(added)
-    destination.write(table := whole.filter(kept) if drop else whole)
-    if source.pandas_input is None:
-        return table
-    return source.with_added(added)[kept] if drop else source.with_added(added)
+            write_report(report, parts.name, verdict, texts, copies, settled, order)
+        for held in texts:
+            held.discard()
+        del copies, order, texts
+        wanted = added["kept"] if drop else None
+        added = added.select(columns).rename(dict(zip(columns, names, strict=True)))
+        table = destination.write(_marked(parts, added, prefix + "kept" if drop else None))
+        if table is None or parts.sample.pandas_input is None:
+            return table
+        whole = parts.sample.with_added(added)
+        return whole if wanted is None else whole[wanted.to_numpy()]
 
 
-def _earliest_first(stories: pl.DataFrame) -> NDArray[np.int64]:
+def _read(parts: Parts, reader: StoryReader, spill: Spill) -> tuple[list[Held[pl.DataFrame]], pl.Series]:
+    """Each part's texts, and all the times."""
+    task = partial(_read_part, reader, spill)
+    texts, times = zip(*parts.map(task, "Reading texts", reader.columns(parts.sample)), strict=True)
+    return list(texts), pl.concat(times)
+
+
+def _read_part(
+    reader: StoryReader, spill: Spill, part: Archive, _: Work
+) -> tuple[Held[pl.DataFrame], pl.Series]:
+    stories = reader.read(part)
+    times = stories["time"] if "time" in stories else pl.repeat(None, len(stories), dtype=pl.Int8, eager=True)
+    return spill.hold(stories.select(ALL_TEXT)), times.to_physical()
+
+
+def _earliest_first(times: pl.Series) -> NDArray[np.int64]:
     """Rows of one moment stay in order, and rows with no time come last."""
-    if "time" not in stories:
-        return np.arange(len(stories))
-    ordered = stories.select("time").with_row_index().sort("time", nulls_last=True, maintain_order=True)
+    if times.null_count() == len(times):
+        return np.arange(len(times))
+    ordered = times.to_frame("time").with_row_index().sort("time", nulls_last=True, maintain_order=True)
     return ordered["index"].to_numpy().astype(np.int64)
 
 
-def _texts_of(other: Archive, reader: StoryReader) -> pl.Series:
-    """The other archive's texts, from the same columns where it has them, so that like meets like."""
-    if other.frame.is_empty():
-        return pl.Series(dtype=pl.String)
+def _reader_of(other: Archive, rows: int, reader: StoryReader) -> StoryReader:
+    """Reads the other archive's texts from the same columns where it has them, so that like meets like."""
     ours = {role: column for role, column in reader.roles.items() if role in TEXT_ROLES}
     same = {role: column for role, column in ours.items() if column in other.frame.columns}
     roles = same if same == ours else guess_roles(other, same)
     theirs = StoryReader.of(other, roles, ours if ours.keys() <= roles.keys() else TEXT_ROLES)
-    notes.tell(f"Against {notes.counted(len(other.frame), 'row')}. Using {describe_roles(theirs.roles)}.")
+    notes.tell(f"Against {notes.counted(rows, 'row')}. Using {describe_roles(theirs.roles)}.")
     if theirs.roles.keys() != ours.keys() and len(theirs.roles) + len(ours) > 2:
         notes.warn("The two archives do not have the same texts, so copies may be missed. See --ignore.")
-    return theirs.read(other)[ALL_TEXT]
+    return theirs
+
+
+def _marked(parts: Parts, added: pl.DataFrame, only: str | None) -> Iterator[pl.DataFrame]:
+    """The parts with their added columns, and only the rows where the column `only` is true."""
+    items = [(part, parts.spill.hold(added.slice(part.first_row, len(part)))) for part in parts.each]
+    return parts.work.spread(partial(_mark_part, only), items, "Writing", parts.memory)
+
+
+def _mark_part(only: str | None, item: tuple[Part, Held[pl.DataFrame]], _: Work) -> pl.DataFrame:
+    part, added = item[0].read().frame, item[1].load()
+    return part.hstack(added) if only is None else part.hstack(added).filter(added[only])
 
 
 def _marks(copies: Copies, order: NDArray[np.int64]) -> pl.DataFrame:
@@ -117,7 +161,7 @@ def _marks(copies: Copies, order: NDArray[np.int64]) -> pl.DataFrame:
     )
 
 
-def _verdict(added: pl.DataFrame, other: Archive | None) -> str:
+def _verdict(added: pl.DataFrame, other: str | None) -> str:
     copies = added.filter(~pl.col("kept"))
     if copies.is_empty():
         return f"Found no copies among {notes.counted(len(added), 'row')}."
@@ -125,4 +169,4 @@ def _verdict(added: pl.DataFrame, other: Archive | None) -> str:
         f"Found {notes.counted(len(copies), 'copy', 'copies')} among {notes.counted(len(added), 'row')}, "
         f"in {notes.counted(copies['cluster'].n_unique(), 'cluster')}."
     )
-    return found if other is None else f"{found} Already in {other.name}: {copies[_ALREADY].sum():,}."
+    return found if other is None else f"{found} Already in {other}: {copies[_ALREADY].sum():,}."

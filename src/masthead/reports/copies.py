@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -9,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from masthead.archive.spill import Held
 from masthead.mining.copies import Copies
 from masthead.reports.page import excerpt, write_page
 from masthead.text.segmenting import UNSPACED
@@ -43,54 +45,79 @@ class Cluster:
     more_versions: int
 
 
+@dataclass(frozen=True)
+class _Texts:
+    """Read a part at a time, since a cluster may have millions of rows."""
+
+    parts: Sequence[Held[pl.DataFrame]]
+
+    def at(self, places: pl.Series, *, hashed: bool = False) -> pl.Series:
+        """The texts at these ascending places, or only their hashes."""
+        rows, first, found = places.to_numpy(), 0, []
+        for part in self.parts:
+            own = rows[slice(*rows.searchsorted([first, first + len(part)]))] - first
+            if len(own):
+                texts = part.load(own).to_series()
+                found.append(texts.hash() if hashed else texts)
+            first += len(part)
+        return pl.concat(found) if found else pl.Series(dtype=pl.UInt64 if hashed else pl.String)
+
+    def one(self, place: int) -> str:
+        return str(self.at(pl.Series([place]))[0])
+
+
 def write_report(
     path: str | os.PathLike[str],
     name: str,
     verdict: str,
-    texts: pl.Series,
+    parts: Sequence[Held[pl.DataFrame]],
     copies: Copies,
     settled: int,
     order: NDArray[np.int64],
 ) -> None:
-    """`texts` are `settled` rows of another archive, and then the archive's rows in this `order`."""
-    numbers = np.concatenate([np.zeros(settled, np.int64), order + 1])
-    table = pl.DataFrame(
-        {"row": numbers, "text": texts, "kept": copies.cluster, "similarity": copies.similarity}
+    """The `parts` hold `settled` texts of another archive, then the archive's. `copies` are in `order`."""
+    ranks, texts = np.flatnonzero(~copies.kept & (order >= settled)), _Texts(parts)
+    dropped = pl.DataFrame(
+        {"place": order[ranks], "kept": order[copies.cluster[ranks]], "similarity": copies.similarity[ranks]}
     )
-    dropped = table.filter(~copies.kept & (numbers > 0))
-    sizes = dropped.group_by("kept").len().sort("len", "kept", descending=[True, False])
-    edited = dropped.filter(pl.col("similarity") < 1).sort("similarity", "row")
-
-    def cluster(members: pl.DataFrame) -> Cluster:
-        kept = members["kept"][0]
-        return _cluster(int(numbers[kept]) or None, texts[kept], members)
-
+    sizes = dropped.group_by("kept").len()
+    largest = sizes.sort("len", "kept", descending=[True, False])["kept"].head(_CLUSTERS)
+    edited = dropped.filter(pl.col("similarity") < 1)
+    closest = edited.bottom_k(_LEAST_ALIKE, by=["similarity", "place"]).sort("similarity", "place")
+    members = dropped.filter(pl.col("kept").is_in(largest.implode())).sort("place")
+    members = members.with_columns(hash=texts.at(members["place"], hashed=True))
     write_page(
         path,
         "copies.html",
         kind="Copies",
         title=name,
         verdict=verdict,
-        rows=len(order),
+        rows=len(order) - settled,
         copies=len(dropped),
         edited=len(edited),
         clusters=len(sizes),
-        largest=[cluster(dropped.filter(kept=kept)) for kept in sizes["kept"].head(_CLUSTERS)],
-        least_alike=[cluster(edited[at]) for at in range(min(len(edited), _LEAST_ALIKE))],
+        largest=[_cluster(members.filter(kept=kept), texts, settled) for kept in largest],
+        least_alike=[
+            _cluster(each.with_columns(hash=pl.lit(None, pl.UInt64)), texts, settled)
+            for each in closest.iter_slices(1)
+        ],
     )
 
 
-def _cluster(row: int | None, text: str, members: pl.DataFrame) -> Cluster:
+def _cluster(members: pl.DataFrame, texts: _Texts, settled: int) -> Cluster:
+    kept = members["kept"][0]
+    text = texts.one(kept)
     versions = (
-        members.filter(pl.col("text") != text)
-        .group_by("text")
-        .agg(pl.min("row", "similarity"), pl.len())
-        .sort("similarity", "row")
+        members.filter(pl.col("hash").ne_missing(pl.lit(pl.Series([text]).hash()[0], pl.UInt64)))
+        .group_by("hash")
+        .agg(pl.min("place", "similarity"), pl.len())
+        .sort("similarity", "place")
     )
     shown = [
-        Version(first, rows, similarity, differences(text, version))
-        for version, first, similarity, rows in versions.head(_VERSIONS).iter_rows()
+        Version(place - settled + 1, rows, similarity, differences(text, texts.one(place)))
+        for _, place, similarity, rows in versions.head(_VERSIONS).iter_rows()
     ]
+    row = kept - settled + 1 if kept >= settled else None
     return Cluster(row, text, len(members), shown, len(versions) - len(shown))
 
 

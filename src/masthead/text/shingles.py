@@ -34,7 +34,7 @@ AFTER_PUNCTUATION = np.uint64(1 << PUNCTUATION)
 HAS_DIGIT = np.uint64(1 << DIGIT)
 HAS_LETTER = np.uint64(1 << LETTER)
 HAS_CAPITAL = np.uint64(1 << 7)
-"""Also set on Chinese numerals: to swap one is to change a fact, as with a name."""
+"""Also set on Chinese numerals and names of parts: to swap one is to change a fact, as with a name."""
 IS_WORD = np.uint64(1 << DIGIT | 1 << LETTER | 1 << SYLLABLE)
 _IS_IDEOGRAPH = np.uint64(1 << IDEOGRAPH)
 _IS_UNSPACED = np.uint64(1 << UNSPACED)
@@ -48,7 +48,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _NONE = np.uint64(0)
 _ONE = np.uint64(1)
-_HAN_NUMERALS = "〇零一二两兩三四五六七八九十百千万萬亿億"
+_HAN_NUMERALS = "〇零一二两兩三四五六七八九十百千万萬亿億上中下"
 _SIGNS = tuple(map(ord, "+-−$€£¥<>"))
 
 

@@ -1,7 +1,6 @@
 import random
 from itertools import pairwise
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -9,14 +8,16 @@ from hypothesis import strategies as st
 
 from masthead.archive.executor import Work
 from masthead.mining.copies import find_copies
-from masthead.mining.copies.candidates import likely_pairs
 from masthead.mining.copies.minhash import MinHash
 
 STORY = (
     "The harbour council voted on Tuesday to rebuild the old ferry pier, after engineers warned that winter "
     "storms had weakened its timber legs and that 14 sailings a day could no longer safely call there"
 )
-CHINESE = "市政府今天宣布，老城区的河道整治工程将在下个月全面开工，沿岸居民的临时安置方案已经公布，施工期间部分道路会封闭"
+CHINESE = (
+    "市政府今天宣布，老城区的河道整治工程将在下个月全面开工，"
+    "沿岸居民的临时安置方案已经公布，施工期间部分道路会封闭"
+)
 THAI = (
     "เทศบาลประกาศว่าจะเริ่มซ่อมสะพานเก่าข้ามแม่น้ำในเดือนหน้า และขอให้ประชาชนใช้เส้นทางอื่นระหว่างการก่อสร้างซึ่งจะใช้เวลาหลายเดือน"
 )
@@ -104,6 +105,7 @@ def test_reposts_and_light_rewrites_are_merged(original, copy):
         (CHINESE.replace("老城", "{0}").replace("沿岸", "{0}"), "木子Muse", "海滨Skate"),
         (CHINESE.replace("老城", "{}"), "朝阳", "海淀"),
         (CHINESE.replace("下个", "{}"), "三", "四"),
+        (CHINESE + "（{}）网页链接", "中", "下"),
         (CHINESE.replace("下个", "{}"), "3", "11"),
     ],
 )
@@ -193,12 +195,31 @@ def test_planted_copies_are_found_on_any_number_of_threads():
     assert one.similarity.tolist() == two.similarity.tolist()
 
 
-def test_a_huge_template_family_stays_apart_with_few_comparisons():
-    texts = pl.Series([STORY.replace("14", str(number)) for number in range(20_000)])
-    method = MinHash()
-    pairs = likely_pairs(method.sketch(texts), np.arange(len(texts)), method.fewest_agreeing, Work())
-    assert len(pairs) <= method.bands * len(texts)
-    assert find_copies(texts, Work()).kept.all()
+def test_a_huge_template_family_stays_apart():
+    assert copies_of([STORY.replace("14", str(number)) for number in range(20_000)]).kept.all()
+
+
+@pytest.fixture
+def small_families(monkeypatch):
+    monkeypatch.setattr("masthead.mining.copies.grouping.LARGEST_FAMILY", 1 << 18)
+
+
+@pytest.mark.parametrize("chained", [False, True])
+def test_reposts_too_many_for_one_batch_are_one_cluster(small_families, chained):
+    texts = [STORY, *(f"{STORY} via @desk{number}" for number in range(6000))]
+    assert set(clusters(*texts, chained=chained)) == {0}
+
+
+def test_a_chain_too_long_for_one_batch_keeps_both_promises(small_families):
+    words = prose(random.Random(0), 9000)
+    texts = [" ".join(words[first : first + 300]) for first in range(0, 8700, 10)]
+    found = copies_of(texts)
+    assert found.kept[found.cluster].all()
+    exact = [plain_similarity(text, texts[kept]) for text, kept in zip(texts, found.cluster, strict=True)]
+    assert found.similarity.tolist() == pytest.approx(exact)
+    assert min(exact) >= 0.4
+    assert found.kept.sum() < len(texts) // 5
+    assert set(clusters(*texts, chained=True)) == {0}
 
 
 def test_many_identical_posts_are_one_cluster():

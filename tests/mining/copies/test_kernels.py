@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -8,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from masthead.archive.executor import Work
-from masthead.mining.copies.candidates import components, first_equal, likely_pairs
+from masthead.archive.spill import Spill
+from masthead.mining.copies.candidates import Sketched, find_options, first_equal
+from masthead.mining.copies.grouping import LARGEST_FAMILY, flattened, group_rows, link
 from masthead.mining.copies.minhash import MULTIPLIERS, MinHash
 from masthead.mining.copies.simhash import SimHash, band_masks
-from masthead.mining.copies.sketches import Sketches
 from masthead.text.folding import fingerprints
 from masthead.text.shingles import tokenise
 from masthead.text.utf8 import Utf8
@@ -24,21 +26,44 @@ def test_each_row_finds_the_first_with_its_hash(hashes):
 
 
 @given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19)), max_size=25))
-def test_components_are_what_repeated_spreading_gives(links):
+def test_linked_sets_are_what_repeated_spreading_gives(links):
     expected = list(range(20))
     for _ in range(20):
         for one, other in links:
             expected[one] = expected[other] = min(expected[one], expected[other])
-    pairs = np.array([one << 32 | other for one, other in links], np.int64)
-    assert components(pairs, 20).tolist() == expected
+    parents = np.arange(20)
+    link(parents, *np.array(links, np.int32).reshape(-1, 2).T.copy())
+    assert flattened(parents).tolist() == expected
 
 
-@given(st.lists(st.sampled_from([0, 1, 7, 2**31, 2**32 - 1, 123_456_789]), max_size=30))
-def test_a_row_pairs_with_the_first_that_shares_its_key(keys):
-    rows = len(keys)
-    sketches = Sketches(np.ones(rows, np.uint64), np.zeros((rows, 64), np.uint8), np.array([keys], np.uint32))
-    expected = [row << 32 | keys.index(key) for row, key in enumerate(keys) if keys.index(key) < row]
-    assert likely_pairs(sketches, np.arange(rows), 64, Work()).tolist() == expected
+@given(
+    st.lists(st.sampled_from([0, 1, 7, 2**31, 2**32 - 1, 123_456_789]), max_size=30),
+    st.randoms(use_true_random=False),
+    st.sampled_from([None, 5000]),
+)
+def test_a_row_is_offered_the_earliest_that_shares_its_key(keys, chance, memory):
+    ranks, cut, spill = chance.sample(range(len(keys)), len(keys)), len(keys) // 3, Spill()
+    parts = [
+        Sketched(spill.hold(np.zeros((len(own), 64), np.uint8)), spill.hold(np.array(own, np.uint32)))
+        for own in (keys[:cut], keys[cut:])
+    ]
+    method = SimpleNamespace(bands=1, fewest_agreeing=64)
+    options = find_options(parts, np.array(ranks, np.int32), method, Work(memory=memory), spill)
+    ranked = [key for _, key in sorted(zip(ranks, keys, strict=True))]
+    firsts = [first if (first := ranked.index(key)) < rank else -1 for rank, key in enumerate(ranked)]
+    assert options.tolist() == [[first, -1, -1, -1] for first in firsts]
+
+
+@pytest.mark.parametrize("reach", [1, 5, 3000])
+def test_in_a_giant_family_batches_are_bounded_and_each_row_meets_its_likeliest_option(reach):
+    chance, rows, size = random.Random(reach), 3000, 50_000
+    options = np.full((rows, 4), -1, np.int32)
+    for row in range(1, rows):
+        options[row, :2] = [chance.randrange(max(row - reach, 0), row) for _ in range(2)]
+    groups = group_rows(options, np.full(rows, size, np.uint32))
+    present = {*enumerate(groups.batches.tolist()), *zip(groups.guests, groups.hosts, strict=True)}
+    assert all((options[row, 0], groups.batches[row]) in present for row in range(1, rows))
+    assert np.bincount(groups.batches).max() * size <= LARGEST_FAMILY + size
 
 
 def test_minhash_places_are_the_least_hashes():

@@ -1,22 +1,41 @@
-"""From sketches to the few pairs of rows that are worth comparing in full.
+"""From sketches to each row's options: the few earlier rows that are worth comparing with it in full.
 
-A pair is one integer: the later row in its high half, the earlier in its low half.
+Rows are stored in the archive's order. A row's rank is its place in the order of precedence.
 """
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
-from masthead.kernels.compiling import inlined, kernel
+from masthead.archive.spill import Held, Spill
+from masthead.kernels.compiling import kernel
 from masthead.kernels.lanes import prefetch
-from masthead.mining.copies.sketches import Sketches, agreement
+from masthead.mining.copies.sketches import PLACES, Method, agreement
 
 ROW_BITS = 32
 ROW_MASK = (1 << ROW_BITS) - 1
+OPTIONS = 4
+_OFFER_BITS = ROW_BITS + 7
+"""An offer is a row of a part, then how many places agree, then the earlier row's rank, inverted."""
+MOST_ROWS_A_PART = 1 << 63 - _OFFER_BITS
 _NEIGHBOURS = 3
 _LOOK_AHEAD = 16
+_BYTES_A_ROW = 20
+_BYTES_A_SHARED_KEY = PLACES + 56
+_TASKS_IN_THE_BUDGET = 6
+
+
+class Sketched(NamedTuple):
+    """The sketches of one part."""
+
+    places: Held[NDArray[np.uint8]]
+    keys: Held[NDArray[np.uint32]]
+    """Band after band."""
 
 
 def first_equal(hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
@@ -39,92 +58,152 @@ def _find_first(hashes: NDArray[np.uint64], slots: NDArray[np.int32], first: NDA
             first[row] = slots[slot]
 
 
-def likely_pairs(
-    sketches: Sketches, rows: NDArray[np.int64], fewest_agreeing: int, work: Work
-) -> NDArray[np.int64]:
-    """Sorted pairs among `rows`. Each band gives a row at most one, so a huge family costs no more a row."""
-    task = partial(_pairs_of_band, sketches.places, rows, fewest_agreeing)
-    pairs = np.concatenate(list(work.map(task, list(sketches.keys), "Pairing alike texts")))
-    pairs.sort()
-    return pairs[np.diff(pairs, prepend=-1) != 0]
+def find_options(
+    parts: Sequence[Sketched], ranks: NDArray[np.int32], method: Method, work: Work, spill: Spill
+) -> NDArray[np.int32]:
+    """For each rank, the ranks of its options, likeliest first and then -1. A rank of -1 takes no part.
+
+    Each band offers a row at most one, so a huge family costs no more a row. A band that is too large for
+    the budget is done in slices of its keys, which changes no offer.
+    """
+    slices = 1 + len(ranks) * _BYTES_A_SHARED_KEY * _TASKS_IN_THE_BUDGET // work.budget
+    task = partial(_offers_of_band, parts, spill.hold(ranks), method.fewest_agreeing, slices, spill)
+    shares = [(band, number) for band in range(method.bands) for number in range(slices)]
+    memory = len(ranks) * (_BYTES_A_ROW + _BYTES_A_SHARED_KEY // slices)
+    offers = list(zip(*work.spread(task, shares, "Pairing alike texts", memory), strict=True))
+    options, done = np.full((len(ranks), OPTIONS), -1, np.int32), 0
+    for part, (rows, best) in zip(parts, work.spread(_best_offers, offers), strict=True):
+        options[ranks[done + rows]] = best
+        done += len(part.places)
+    for held in offers[0]:
+        held.discard()
+    return options
 
 
-def _pairs_of_band(
-    places: NDArray[np.uint8], rows: NDArray[np.int64], fewest_agreeing: int, keys: NDArray[np.uint32]
-) -> NDArray[np.int64]:
-    entries = np.empty(len(rows), np.int64)
-    shared = entries[
-        : _shared_keys(keys, rows, np.zeros(1 << (len(rows) // 4).bit_length(), np.uint64), entries)
-    ]
-    shared.sort()
-    pairs = np.empty(len(shared), np.int64)
-    return pairs[: _pair_up(shared, places, fewest_agreeing, pairs)].copy()
+def _offers_of_band(
+    parts: Sequence[Sketched],
+    held_ranks: Held[NDArray[np.int32]],
+    fewest_agreeing: int,
+    slices: int,
+    spill: Spill,
+    share: tuple[int, int],
+    _: Work,
+) -> list[Held[NDArray[np.int64]]]:
+    """The offers to each part's rows."""
+    band, number = share
+    sizes = [len(part.places) for part in parts]
+    loaded = [part.keys.within(band * n, band * n + n).load() for part, n in zip(parts, sizes, strict=True)]
+    keys, ranks = loaded[0] if len(parts) == 1 else np.concatenate(loaded), held_ranks.load()
+    del loaded
+    rows, seen = (
+        np.empty(len(keys), np.int64),
+        np.zeros(1 << (len(keys) // slices // 2).bit_length(), np.uint64),
+    )
+    rows = rows[: _shared_keys(keys, ranks, slices, number, seen, rows)]
+    keys, ranks = keys[rows], ranks[rows]
+
+    firsts = np.cumsum([0, *sizes])
+    bounds, places = rows.searchsorted(firsts), np.empty((len(rows), PLACES), np.uint8)
+    for part, first, (start, stop) in zip(parts, firsts, pairwise(bounds), strict=False):
+        rows[start:stop] -= first
+        places[start:stop] = part.places.load(rows[start:stop])
+    by_rank = sorting(ranks)
+    offers = np.full(len(rows), -1, np.int64)
+    _make_offers(by_rank[sorting(keys[by_rank])], keys, ranks, places, fewest_agreeing, offers)
+    made = np.flatnonzero(offers >= 0)
+    held = spill.hold(rows[made] << _OFFER_BITS | offers[made])
+    return [held.within(*span) for span in pairwise(made.searchsorted(bounds))]
+
+
+def sorting(values: NDArray[np.int32] | NDArray[np.uint32]) -> NDArray[np.int64]:
+    """A stable `argsort` of values that are not negative, by NumPy's far quicker `sort`."""
+    packed = values.astype(np.uint64) << ROW_BITS | np.arange(len(values), dtype=np.uint64)
+    packed.sort()
+    return packed.view(np.int64) & ROW_MASK
 
 
 @kernel
 def _shared_keys(
-    keys: NDArray[np.uint32], rows: NDArray[np.int64], seen: NDArray[np.uint64], entries: NDArray[np.int64]
+    keys: NDArray[np.uint32],
+    ranks: NDArray[np.int32],
+    slices: int,
+    number: int,
+    seen: NDArray[np.uint64],
+    rows: NDArray[np.int64],
 ) -> int:
-    """Write key and row for every key that may occur twice; return how many.
+    """Write every row whose key is in the slice and may occur twice; return how many.
 
     Most keys occur once, and this sieve is cheaper than sorting them. A word of `seen` has 32 bits for
     "seen" and, above them, 32 for "seen again".
     """
     mask, half, one = np.uint64(len(seen) - 1), np.uint64(32), np.uint64(1)
-    for row in rows:
+    inside = found = np.uint64(0)
+    for row in range(len(keys)):
+        key = np.uint64(keys[row])
+        if ranks[row] >= 0 and np.int64(key) * slices >> 32 == number:
+            word, bit = key >> np.uint64(5) & mask, one << (key & np.uint64(31))
+            seen[word] |= (seen[word] & bit) << half | bit
+            rows[inside] = row
+            inside += one
+    for row in rows[:inside]:
         key = np.uint64(keys[np.uint64(row)])
-        word, bit = key >> np.uint64(5) & mask, one << (key & np.uint64(31))
-        seen[word] |= (seen[word] & bit) << half | bit
-    found = np.uint64(0)
-    for row in rows:
-        key = np.uint64(keys[np.uint64(row)])
-        entries[found] = np.int64(key << half) | row
+        rows[found] = row
         found += seen[key >> np.uint64(5) & mask] >> half + (key & np.uint64(31)) & one
     return np.int64(found)  # type: ignore[return-value]
 
 
 @kernel
-def _pair_up(
-    entries: NDArray[np.int64], places: NDArray[np.uint8], fewest_agreeing: int, pairs: NDArray[np.int64]
-) -> int:
-    """Pair each row with the most alike among its key's first row and the few just before it."""
-    found = first = 0
-    for at in range(1, len(entries)):
-        prefetch(places, entries[min(at + _LOOK_AHEAD, len(entries) - 1)] & ROW_MASK)
-        if entries[at] >> ROW_BITS != entries[first] >> ROW_BITS:
+def _make_offers(
+    order: NDArray[np.int64],
+    keys: NDArray[np.uint32],
+    ranks: NDArray[np.int32],
+    places: NDArray[np.uint8],
+    fewest_agreeing: int,
+    offers: NDArray[np.int64],
+) -> None:
+    """Offer each row the most alike among its key's first row and the few just before it."""
+    first = 0
+    for at in range(1, len(order)):
+        ahead = order[min(at + _LOOK_AHEAD, len(order) - 1)]
+        prefetch(places, ahead)
+        prefetch(keys, ahead)
+        prefetch(ranks, ahead)
+        row = order[at]
+        if keys[row] != keys[order[first]]:
             first = at
             continue
-        row, most, best = entries[at] & ROW_MASK, fewest_agreeing - 1, -1
-        nearest = max(first, at - _NEIGHBOURS - 1)
+        most, best, nearest = fewest_agreeing - 1, -1, max(first, at - _NEIGHBOURS - 1)
         for earlier in range(nearest, at):
-            other = entries[first if earlier == nearest else earlier] & ROW_MASK
+            other = order[first if earlier == nearest else earlier]
             agreeing = agreement(places, row, other)
             if agreeing > most:
                 most, best = agreeing, other
-        pairs[found] = row << ROW_BITS | best
-        found += best >= 0
-    return found
+        if best >= 0:
+            offers[row] = most << ROW_BITS | ROW_MASK - ranks[best]
 
 
-def components(pairs: NDArray[np.int64], rows: int) -> NDArray[np.int64]:
-    """For each row, the first row that a chain of pairs links it to."""
-    parents = np.arange(rows)
-    _link(pairs, parents)
-    return parents
-
-
-@inlined
-def root_of(parents: NDArray[np.int64], row: int) -> int:
-    while parents[row] != row:
-        parents[row] = parents[parents[row]]
-        row = parents[row]
-    return row
+def _best_offers(
+    offers: Sequence[Held[NDArray[np.int64]]], _: Work
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Those rows of a part that were made an offer, and their options."""
+    merged = np.concatenate([held.load() for held in offers])
+    merged.sort()
+    rows, options = np.empty(len(merged), np.int64), np.empty((len(merged), OPTIONS), np.int32)
+    found = _take_best(merged, rows, options)
+    return rows[:found].copy(), options[:found].copy()
 
 
 @kernel
-def _link(pairs: NDArray[np.int64], parents: NDArray[np.int64]) -> None:
-    for pair in pairs:
-        one, other = root_of(parents, pair >> ROW_BITS), root_of(parents, pair & ROW_MASK)
-        parents[max(one, other)] = min(one, other)
-    for row in range(len(parents)):
-        parents[row] = parents[parents[row]]
+def _take_best(offers: NDArray[np.int64], rows: NDArray[np.int64], options: NDArray[np.int32]) -> int:
+    found, taken, last = 0, 0, -1
+    for offer in offers[::-1]:
+        if offer >> _OFFER_BITS != last >> _OFFER_BITS:
+            rows[found], taken = offer >> _OFFER_BITS, 0
+            for option in range(OPTIONS):
+                options[found, option] = -1
+            found += 1
+        if offer != last and taken < OPTIONS:
+            options[found - 1, taken] = ROW_MASK - (offer & ROW_MASK)
+            taken += 1
+        last = offer
+    return found

@@ -1,24 +1,23 @@
 """Comparing likely pairs in full, a batch of linked rows at a time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from masthead.archive.chunks import chunk_rows
 from masthead.kernels.compiling import inlined, kernel
 from masthead.mining.copies.alignment import Scratch, jaccard
-from masthead.mining.copies.candidates import ROW_BITS, ROW_MASK, components, root_of
+from masthead.mining.copies.candidates import ROW_BITS, ROW_MASK
 from masthead.mining.copies.differences import Blanks, is_edit, note_blanks
+from masthead.mining.copies.grouping import root_of
 from masthead.mining.copies.sketches import PLACES, agreement
 from masthead.text.shingles import Tokens, tokenise
 from masthead.text.utf8 import Utf8
 
-_BATCH_BYTES = 1 << 18
 _MOST_TRIES = 3
+_MOST_UNEQUAL = 16
+"""In length. A long, repetitive text would otherwise be read again for each short one that is like it."""
 
 
 class Rules(NamedTuple):
@@ -29,58 +28,44 @@ class Rules(NamedTuple):
     numerals: NDArray[np.uint64]
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Rows that no pair links to any row outside. Within each linked set they are in order."""
+def cluster_batch(
+    rules: Rules,
+    batch: pl.Series,
+    places: NDArray[np.uint8],
+    ranks: NDArray[np.int32],
+    options: NDArray[np.int32],
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """For each text, which one is kept in its place, and their similarity.
 
-    rows: NDArray[np.int64]
-    texts: pl.Series
-    places: NDArray[np.uint8]
-    pairs: NDArray[np.int64]
-    """Sorted, and numbered within the batch."""
-
-
-def batches(texts: pl.Series, places: NDArray[np.uint8], pairs: NDArray[np.int64]) -> Iterator[Batch]:
-    if not len(pairs):
-        return
-    later, earlier = pairs >> ROW_BITS, pairs & ROW_MASK
-    paired = np.zeros(len(texts), np.bool_)
-    paired[later] = paired[earlier] = True
-    rows = np.flatnonzero(paired)
-    linked = np.sort(components(pairs, len(texts))[rows] << ROW_BITS | rows)
-    rows, chosen = linked & ROW_MASK, texts.gather(linked & ROW_MASK)
-    numbers = np.empty(len(texts), np.int64)
-    numbers[rows] = np.arange(len(rows))
-    pairs = np.sort(numbers[later] << ROW_BITS | numbers[earlier])
-
-    bounds = np.flatnonzero(np.diff(linked >> ROW_BITS, prepend=-1, append=-1))
-    sizes = np.concatenate([[0], np.cumsum(chosen.str.len_bytes().to_numpy(), dtype=np.int64)])
-    for sets in chunk_rows(sizes[bounds], _BATCH_BYTES):
-        first, last = int(bounds[sets.start]), int(bounds[sets.stop])
-        own = pairs[slice(*pairs.searchsorted([first << ROW_BITS, last << ROW_BITS]))]
-        yield Batch(
-            rows[first:last], chosen[first:last], places[rows[first:last]], own - (first << ROW_BITS | first)
-        )
-
-
-def cluster_batch(rules: Rules, batch: Batch) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """For each of the batch's rows, the row kept in its place and their similarity."""
-    texts, rows = tokenise(Utf8.of(batch.texts), spelled=True), len(batch.rows)
+    `ranks` are ascending. Options that are not among them are passed over.
+    """
+    texts, rows = tokenise(Utf8.of(batch), spelled=True), len(batch)
     scratch = Scratch.for_texts(int(np.diff(texts.starts).max()))
-    bounds = batch.pairs.searchsorted(np.arange(rows + 1) << ROW_BITS)
+    numbers = ranks.searchsorted(options).clip(max=rows - 1)
+    present = ranks[numbers] == options
+    bounds = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
     strict = np.zeros(rows, np.bool_)
     # A template shows itself only after some of its texts were merged, so then the batch is done again.
     for _ in range(2):
         kept, similarity, templates = np.arange(rows), np.ones(rows), np.zeros(rows, np.bool_)
         blanks = Blanks.of(texts)
-        options = batch.pairs & ROW_MASK
         _cluster(
-            texts, batch.places, bounds, options, rules, strict, scratch, blanks, kept, similarity, templates
+            texts,
+            places,
+            bounds,
+            numbers[present],
+            rules,
+            strict,
+            scratch,
+            blanks,
+            kept,
+            similarity,
+            templates,
         )
         strict = templates[kept]
         if rules.chained or not (strict & (kept != np.arange(rows))).any():
             break
-    return batch.rows[kept], similarity
+    return kept, similarity
 
 
 @kernel
@@ -117,6 +102,8 @@ def _cluster(
             if root == other_root:
                 continue
             ours, theirs = tokens[starts[row] : starts[row + 1]], tokens[starts[other] : starts[other + 1]]
+            if max(len(ours), len(theirs)) > _MOST_UNEQUAL * min(len(ours), len(theirs)):
+                continue
             alike = jaccard(ours, theirs, scratch)
             if rules.measures_sketches:
                 alike = agreeing / PLACES
