@@ -1,6 +1,8 @@
 # Each target makes the environment it needs, from the versions in constraints.txt.
 PYTHON ?= python3
 VENV ?= .venv
+# `make test EXTRAS=dev,deep` also tests the neural recipes.
+EXTRAS ?= dev
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
 .PHONY: demo test benchmark
@@ -9,7 +11,7 @@ BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: $(VENV)/.installed-base
 	$(BIN)/masthead demo
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -21,7 +21,8 @@ _LAUNCHER = """
 import os, subprocess, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - start, memory, usage.ru_utime + usage.ru_stime)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -61,6 +62,7 @@ class Usage:
     seconds: float
     megabytes: float
     """Peak resident memory."""
+    processor_seconds: float
 
 
 def timed(work: Callable[[], Result], repeats: int = 3) -> tuple[float, Result]:
@@ -82,8 +84,8 @@ def timed_command(*words: object, repeats: int = 3) -> Usage:
         )
         if done.returncode:
             raise RuntimeError(f"{words} failed:\n{done.stderr}")
-        elapsed, memory = map(float, done.stdout.split())
-        runs.append(Usage(elapsed, memory / 1e6))
+        elapsed, memory, processor = map(float, done.stdout.split())
+        runs.append(Usage(elapsed, memory / 1e6, processor))
     return min(runs, key=lambda run: run.seconds)
 
 

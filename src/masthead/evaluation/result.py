@@ -18,6 +18,7 @@ _TESTED_ON = {
 }
 _METRICS = {
     "accuracy": ("accuracy", "The share of rows answered exactly right."),
+    "balanced_accuracy": ("balanced accuracy", "The share of right answers when each side has an equal say."),
     "macro_f1": ("macro F1", "Weighs rare labels as much as common ones. 1 is perfect."),
     "micro_f1": ("micro F1", "Weighs every label of every row alike. 1 is perfect."),
     "precision": ("precision", "The share of given labels that are right."),

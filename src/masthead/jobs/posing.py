@@ -108,8 +108,8 @@ def files_read(archive: Archive, options: LearningOptions, settings: Iterable[ob
 def _require_room(archive: Archive, stories: pl.DataFrame, width: int, work: Work) -> None:
     """The default recipes' peak, as measured. A text's opening costs most, since it gives pairs too."""
     sizes = stories[ALL_TEXT].str.len_bytes().cast(pl.Int64)
-    needed = 2 * sizes.sum() + 12 * sizes.clip(upper_bound=300).sum() + len(sizes) * (250 + 8 * width)
-    require_memory(float(needed), work.memory, f"Learning from {len(sizes):,} rows of {archive.name}")
+    needed = int((2 * sizes + 12 * sizes.clip(upper_bound=300)).sum()) + len(sizes) * (250 + 8 * width)
+    require_memory(needed, work.memory, f"Learning from {len(sizes):,} rows of {archive.name}")
 
 
 def _choices(options: LearningOptions) -> Choices:
