@@ -198,3 +198,28 @@ def test_a_test_that_held_no_outlet_out_is_said_to_echo(caplog):
     model = masthead.train(stories(5), "lean", holdout="folds")
     assert masthead.predict(model, stories(2, seed=1), by="outlet")["held_out"].sum() == 0
     assert "echo the ratings" in caplog.text
+
+
+def test_quoted_words_are_not_the_storys_own(model):
+    own = "kada, lofe, living wage, gun safety, voting rights, said "
+    plain, quoting = model.predict([f"{own}“muda”", f'{own}"death tax, illegal aliens"'])["lean_score"]
+    assert plain == quoting < 0
+    assert model.predict(["“death tax, job creators”"])["predicted"].item() == "right"
+
+
+def test_a_word_may_pull_one_way_in_a_title_and_nowhere_in_a_body():
+    titles = pl.col("lean").replace_strict({"left": "kada?", "center": "lofe", "right": "muhi!"})
+    model = masthead.train(stories(slanted=False).with_columns(title=titles), "lean")
+    fresh = pl.DataFrame(
+        {"title": ["kada", "muhi", "?", "ψ?"], "text": ["muhi nero", "kada nero", "!", "λόγος"]}
+    )
+    answers = model.predict(fresh, explain=True)
+    assert answers["predicted"].to_list() == ["left", "right", None, None]
+    assert answers["because"][0].startswith("kada (left)")
+
+
+def test_reasons_are_whole_words_without_marks():
+    rows = stories().with_columns(pl.col("text").str.replace("death tax", "mustn’t"))
+    because = masthead.train(rows, "lean").predict(["kada, mustn’t."], explain=True)["because"].item()
+    assert because.startswith("mustn’t (right)")
+    assert all(reason.split(" (")[0] in ("mustn’t", "kada") for reason in because.split(", "))

@@ -94,7 +94,7 @@ class Corpus:
         """The weighting of the terms to keep, every text's row under it, and each old column's new one."""
         keep = keep.copy()
         keep[:FIRST_KNOWN] = True
-        tfidf = Tfidf(*self.rules, self.terms[keep], weights[keep])
+        tfidf = Tfidf(self.rules.paired_words, self.rules.pieced_words, self.terms[keep], weights[keep])
         renumbered = np.where(keep, np.cumsum(keep, dtype=np.uint32) - 1, self.kinds)
         unchanged = len(tfidf.terms) == len(self.terms)
         columns = self.counts.columns if unchanged else np.empty_like(self.counts.columns)

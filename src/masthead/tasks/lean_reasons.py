@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 _MOST_FOR_THE_ANSWER = 4
 _MOST_FOR_ANOTHER_SIDE = 2
-_CANDIDATES = 12
+_CANDIDATES = 20
 
 
 def each_way(
@@ -43,7 +43,7 @@ def each_way(
 
 def _distinct(phrases: list[str]) -> list[str]:
     kept: dict[str, str] = {}
-    for phrase in phrases:
+    for phrase in filter(None, phrases):
         spelt = " ".join(phrase.split())
         # Spaces round a word keep `tax` out of `taxi`; unspaced scripts have none to go by.
         folded = f" {spelt.casefold()} " if spelt.isascii() else spelt.casefold()

@@ -53,6 +53,8 @@ class TermRules(NamedTuple):
 
     paired_words: int
     pieced_words: int
+    paired_marks: bool = False
+    """Whether a punctuation mark pairs with its neighbours, where otherwise it parts them."""
 
 
 class TermCounts(NamedTuple):
@@ -83,6 +85,11 @@ def _emit(
     if spans is not None:
         spans[found, 0], spans[found, 1] = first, last
     return found + 1
+
+
+@inlined
+def _paired(first: np.uint64, second: np.uint64) -> np.uint64:
+    return extend_hash(extend_hash(first, np.uint64(0)), second)
 
 
 @inlined
@@ -128,7 +135,12 @@ def walk(
         state = extend_hash(HASH_SEED, folded[np.uint64(first)])
         if kind == PUNCTUATION:
             found = _emit(terms, spans, found, state, MARK, first, last)
-            previous_kind = SPACE
+            if not rules.paired_marks:
+                previous_kind = SPACE
+                continue
+            if previous_kind != SPACE:
+                found = _emit(terms, spans, found, _paired(previous, state), PAIR, previous_first, last)
+            previous, previous_kind, previous_first, previous_last = state, kind, first, last
             continue
 
         if kind >= DIGIT:
@@ -150,7 +162,7 @@ def walk(
         elif previous_kind != SPACE:
             unspaced = kind == IDEOGRAPH or previous_kind == IDEOGRAPH
             if unspaced or words < rules.paired_words:
-                pair = extend_hash(extend_hash(previous, np.uint64(0)), state)
+                pair = _paired(previous, state)
                 found = _emit(terms, spans, found, pair, RUN if unspaced else PAIR, previous_first, last)
         if words == 0:
             found = _emit(terms, spans, found, state, EDGE, first, last)

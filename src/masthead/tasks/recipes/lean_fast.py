@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
 from masthead.evaluation.splits import Rows
+from masthead.features.own_voice import IN_TITLE, RULES, count_voice
 from masthead.features.presence import presence_rows
 from masthead.features.sparse import SparseRows
 from masthead.features.stories import ALL_TEXT
-from masthead.features.tfidf import Corpus, inverse_frequency
+from masthead.features.tfidf import inverse_frequency
 from masthead.features.vocabulary import FIRST_KNOWN, Vocabulary
 from masthead.learners.bayes import ClassCounts
 from masthead.learners.classes import Members
@@ -23,15 +24,18 @@ from masthead.learners.ridge import fit_ridge
 from masthead.tasks.lean import Lean
 from masthead.tasks.lean_outlets import outlets_of
 from masthead.tasks.lean_weights import balanced_weights, cells_of, even_sample
-from masthead.tasks.predictors.lean_text import RULES, LeanText
+from masthead.tasks.predictors.lean_text import LeanText
 from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
 from masthead.text import terms
-from masthead.text.utf8 import Utf8
+from masthead.text.utf8 import Utf8, text_chunks
 
 _LEAST_BYTES, _MOST_BYTES = 30e6, 300e6
 """Of text that is fitted, where the archive has that much."""
 _SIGHTINGS_A_TEXT_NEEDED = 400_000
 """For every so many terms in the sample, a term must be in one more text to be kept."""
+_TITLE_SIGHTINGS = 0.3
+"""Titles are short, so their terms need only this share of those texts."""
+_TITLE_WEIGHT = 2
 _PADDING = 0.5
 """Of a usual text's squared length."""
 _PASSES = 4
@@ -40,8 +44,8 @@ _LONGEST_NAME = 40
 
 @dataclass(frozen=True)
 class Settings:
-    cost: float = setting(0.6, "How closely the ridge fits: the inverse of its penalty", within=(1e-6, 1e6))
-    wariness: float = setting(0.35, "How far to distrust terms that a side uses unevenly", within=(0, 4))
+    cost: float = setting(0.8, "How closely the ridge fits: the inverse of its penalty", within=(1e-6, 1e6))
+    wariness: float = setting(0.3, "How far to distrust terms that a side uses unevenly", within=(0, 4))
     giveaway: float = setting(
         7.0, "Drop terms this many times as common in one outlet as in its side", within=(1, 1e9)
     )
@@ -69,33 +73,44 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
     each = settings.megabytes * 1e6 if task.outlets else np.inf
     sizes = texts.str.len_bytes().cast(pl.Int64).to_numpy()
     rows = even_sample(cells, sizes, each, _LEAST_BYTES, _MOST_BYTES, work.seed)
-    corpus = Corpus.of(texts.gather(rows), RULES, work)
+    found, starts, columns = _read(examples.stories[rows], work)
 
-    starts, columns, _ = corpus.counts
-    keep = np.bincount(columns, minlength=len(corpus.terms)) >= max(
-        2, len(columns) / _SIGHTINGS_A_TEXT_NEEDED
-    )
-    keep &= corpus.kinds <= terms.PAIR
-    keep[keep] = Vocabulary(_name_terms(task.outlets)).find(corpus.terms[keep]) < FIRST_KNOWN
+    needed = len(columns) / _SIGHTINGS_A_TEXT_NEEDED * np.where(found & IN_TITLE, _TITLE_SIGHTINGS, 1)
+    keep = np.bincount(columns, minlength=len(found)) >= needed.clip(min=2)
+    kinds = found % np.uint64(terms.TERM_KINDS)
+    keep &= (kinds <= terms.PAIR) | (kinds == terms.MARK) & (found & IN_TITLE > 0)
+    keep[keep] = ~np.isin(found[keep] | IN_TITLE, _name_terms(task.outlets) | IN_TITLE)
     keep[:FIRST_KNOWN] = True
     matrix = presence_rows(starts, columns, keep.astype(np.float32), 0)
     matrix = matrix._replace(columns=(np.cumsum(keep, dtype=np.uint32) - 1)[matrix.columns])
-    sample = _Sample(
-        tuple(map(str, task.labels)), rows, cells[rows], side_of_cell, corpus.terms[keep], matrix
-    )
+    sample = _Sample(tuple(map(str, task.labels)), rows, cells[rows], side_of_cell, found[keep], matrix)
     return partial(_fit, sample, settings, work)
 
 
+def _read(
+    stories: pl.DataFrame, work: Work
+) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint32]]:
+    """The term of each column, where each story's columns start, and those columns."""
+    vocabulary, lengths, columns = Vocabulary(), [np.zeros(1, np.int64)], []
+    chunks = [stories[rows] for rows in text_chunks(stories[ALL_TEXT])]
+    for counted in work.map(count_voice, chunks, "Reading words"):
+        lengths.append(np.diff(counted.starts))
+        columns.append(vocabulary.add(counted.terms))
+    return vocabulary.terms, np.cumsum(np.concatenate(lengths)), np.concatenate(columns)
+
+
 def _name_terms(outlets: tuple[str, ...]) -> NDArray[np.uint64]:
-    """A vocabulary of the words and pairs that spell an outlet's key: `vox`, `foxnews`, `fox news`."""
+    """The words and pairs that spell an outlet's key: `vox`, `foxnews`, `fox news`."""
     keys = [key for outlet in outlets if len(outlet) <= _LONGEST_NAME for key in (outlet, f"the{outlet}")]
     halved = [f"{key[:cut]} {key[cut:]}" for key in keys for cut in range(1, len(key))]
-    names = Vocabulary()
+    names = []
     for spellings, kind in ((keys, terms.WORD), (halved, terms.PAIR)):
-        spaced = pl.Series([each for each in spellings if each.isascii()], dtype=pl.String)
-        found = terms.count_terms(Utf8.of(spaced), RULES).terms
-        names.add(found[found % np.uint64(terms.TERM_KINDS) == kind])
-    return names.terms
+        found = terms.count_terms(Utf8.of(pl.Series(spellings, dtype=pl.String)), RULES)
+        # A name in an unspaced script has no one term, and its characters are ordinary words.
+        fits = found.terms % np.uint64(terms.TERM_KINDS) == kind
+        text = np.repeat(np.arange(len(spellings)), np.diff(found.starts))[fits]
+        names.append(found.terms[fits][np.bincount(text)[text] == 1])
+    return np.concatenate(names)
 
 
 def _fit(sample: _Sample, settings: Settings, work: Work, allowed: Rows) -> LeanText:
@@ -104,7 +119,9 @@ def _fit(sample: _Sample, settings: Settings, work: Work, allowed: Rows) -> Lean
     members = Members.of(rows, cells, len(sample.side_of_cell))
     counts = ClassCounts.of(sample.matrix, len(sample.terms), members, work)
     style = HouseStyle.of(counts, sample.side_of_cell)
-    weights = inverse_frequency(counts.totals, len(rows)) * style.unevenness.clip(min=1) ** -settings.wariness
+    rarity = inverse_frequency(counts.totals, len(rows))
+    weights = np.sqrt(rarity) * style.unevenness.clip(min=1) ** -settings.wariness
+    weights[sample.terms & IN_TITLE > 0] *= _TITLE_WEIGHT
     keep = (counts.totals > 0) & (style.excess < settings.giveaway)
     weights *= keep
 
@@ -127,7 +144,7 @@ def _fit(sample: _Sample, settings: Settings, work: Work, allowed: Rows) -> Lean
     keep[:FIRST_KNOWN] = True
     linear = Linear.zeros(width, int(keep.sum()))
     linear.weights[:] = ridge.weights[:, keep]
-    return LeanText(sample.sides, sample.terms[keep], weights[keep], padding, linear)
+    return LeanText(sample.sides, sample.terms[keep], weights[keep], padding, rarity[keep], linear)
 
 
 RECIPE = Recipe(
@@ -135,5 +152,5 @@ RECIPE = Recipe(
     "Ridge on words and pairs, with outlets weighed alike and their giveaways dropped.",
     Settings,
     prepare,
-    {"cost": (0.2, 0.6, 2.0), "wariness": (0.0, 0.35, 0.7), "giveaway": (4.0, 7.0, 20.0)},
+    {"cost": (0.3, 0.8, 2.0), "wariness": (0.0, 0.3, 0.6), "giveaway": (4.0, 7.0, 20.0)},
 )
