@@ -21,12 +21,8 @@ from masthead.jobs.writing import FilePath, check_outputs
 from masthead.reports.tour import Step, write_tour
 
 SAMPLE = Path(__file__).parents[1] / "sample"
-_DRAFTS = [
-    "Rovers win the cup final with a late goal",
-    "Nurses warn that hospital waiting lists will grow",
-    "Opposition parties vote down the minister's tax bill",
-]
-_SAID = f'--explain --say "{_DRAFTS[0]}"'
+_DRAFTS = ["Rovers win the cup final", "Opposition votes down the tax bill"]
+_SAID = " ".join(f'--say "{draft}"' for draft in _DRAFTS)
 
 
 def demo(
@@ -79,7 +75,7 @@ def _audit(folder: Path) -> Iterator[Step]:
 def _topics(folder: Path) -> Iterator[Step]:
     yield _trained(folder, "Which section does a story belong in?", "section")
     answers = predict(folder / "section.masthead", say=_DRAFTS, explain=True)
-    yield Step("And why?", f"masthead predict section.masthead {_SAID}", table=answers.drop("note"))
+    yield Step("And why?", f"masthead predict section.masthead --explain {_SAID}", table=answers.drop("note"))
     ranked = compare(folder / "stories.csv", "section", sweep={"pieces": ["true", "false"]})
     command = "masthead compare stories.csv --target section --sweep pieces=true,false"
     yield Step("Do parts of words help?", command, ranked.verdict)
