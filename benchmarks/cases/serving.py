@@ -8,19 +8,24 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http.client import HTTPConnection
+from itertools import cycle
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 from typing import Any
+from unittest import SkipTest
 
 import masthead
 from benchmarks.bench import THREADS, Bench, Table, seconds, timed, times_as_fast
 from benchmarks.peers import by_character, fasttext_file, train_fasttext
+from masthead.jobs.desk.runs import CRASHED
 
 _OURS, _THEIRS = "/api/models/topics/predict", "/fasttext"
 _CLIENTS, _SOAK_SECONDS = 32, 60
+_EXAMPLES = 150
+_ACTIVE = ("waiting", "running")
 
 
 def _serve(folder: Path) -> None:
@@ -32,7 +37,9 @@ def _serve(folder: Path) -> None:
     from masthead.web.app import create_app
     from masthead.web.server import listen, server_of
 
-    app = create_app(Desk(folder / "home", [folder / "topics.masthead"]))
+    desk = Desk(folder / "home", list(folder.glob("*.masthead")))
+    desk.offer_sample()
+    app = create_app(desk)
     if (folder / "peer.txt").exists():
         peer = train_fasttext(folder / "peer.txt")
 
@@ -72,6 +79,17 @@ def _call(connection: HTTPConnection, path: str, body: bytes | None = None) -> b
     if response.status >= 300:
         raise RuntimeError(f"{path}: {response.status} {content!r}")
     return content
+
+
+def _start(connection: HTTPConnection, asked: dict[str, Any]) -> str:
+    """The new run's address."""
+    return f"/api/runs/{json.loads(_call(connection, '/api/runs', json.dumps(asked).encode()))['id']}"
+
+
+def _finished(connection: HTTPConnection, run: str) -> Any:
+    while (found := json.loads(_call(connection, run)))["state"] in _ACTIVE:
+        time.sleep(0.1)
+    return found
 
 
 def _rows(titles: list[str]) -> bytes:
@@ -124,7 +142,6 @@ def soak(bench: Bench) -> Table:
     right = model.predict(titles).select("predicted", "confidence").rows()
     train.write_parquet(archive := bench.scratch / "archive.parquet")
     tally: Counter[str] = Counter()
-    waits: list[float] = []
     lock = threading.Lock()
 
     def client(port: int, end: float, turn: int) -> None:
@@ -133,10 +150,9 @@ def soak(bench: Bench) -> Table:
                 first, turn = turn * 7919 % len(titles), turn + 1
                 run = slice(first, first + (1 if turn % 10 else 100))
                 try:
-                    took, content = timed(partial(_call, connection, _OURS, _rows(titles[run])), 1)
+                    content = _call(connection, _OURS, _rows(titles[run]))
                     given = [(row["predicted"], row["confidence"]) for row in json.loads(content)["rows"]]
                     outcome = "right" if given == right[run] else "wrong"
-                    waits.append(took)
                 except (OSError, RuntimeError):
                     outcome = "error"
                     connection.close()
@@ -146,11 +162,12 @@ def soak(bench: Bench) -> Table:
     with _server(bench) as (port, pid), _connect(port) as own, ThreadPoolExecutor(_CLIENTS) as pool:
         upload = json.loads(_call(own, "/api/archives?name=archive.parquet", archive.read_bytes()))
         asked = {"job": "train", "archive": upload["id"], "target": "label", "name": "new", "replace": True}
+        _finished(own, _start(own, asked))  # so that loading the trainer's libraries is not taken for growth
         end, sizes, run = time.monotonic() + _SOAK_SECONDS, [], None
         clients = [pool.submit(client, port, end, 1001 * number) for number in range(_CLIENTS)]
         while time.monotonic() < end:
-            run = run or json.loads(_call(own, "/api/runs", json.dumps(asked).encode()))["id"]
-            if (state := json.loads(_call(own, f"/api/runs/{run}"))["state"]) not in ("waiting", "running"):
+            run = run or _start(own, asked)
+            if (state := json.loads(_call(own, run))["state"]) not in _ACTIVE:
                 with lock:
                     tally["trained" if state == "done" else "error"] += 1
                 run = None
@@ -160,13 +177,71 @@ def soak(bench: Bench) -> Table:
             each.result()
     third = len(sizes) // 3
     memory = ", ".join(f"{max(sizes[part * third : (part + 1) * third]):,.0f}" for part in range(3))
-    wait = f"{median(waits) * 1e3:.0f} ms / {quantiles(waits, n=100)[-1] * 1e3:.0f} ms"
-    row = [f"{len(waits):,}", tally["error"], tally["wrong"], wait, tally["trained"], f"{memory} MB"]
-    header = ["Calls", "Errors", "Wrong answers", "Median / 99th percentile", "Models trained", "Memory"]
+    answered = f"{tally['right'] + tally['wrong']:,}"
+    row = [answered, tally["error"], tally["wrong"], tally["trained"], f"{memory} MB"]
+    header = ["Calls answered", "Errors", "Wrong answers", "Models trained", "Memory"]
     return Table("Serving: 32 clients during training", header, [row])
 
 
-CASES = [calls, soak]
+def fuzzing(bench: Bench) -> Table:
+    """schemathesis makes valid and invalid requests for every route of `/openapi.json`, against the sample's
+    desk. Every other one is given real ids, model names and fields, so that it gets past the first check.
+    A crashed run is one that failed with anything but a message for the user.
+    """
+    import requests
+    import schemathesis
+    from hypothesis import HealthCheck, Phase, given, settings
+    from hypothesis.errors import Unsatisfiable
+
+    statuses: Counter[int] = Counter()
+    quietly: dict[str, Any] = {"database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
+    with _server(bench) as (port, _), _connect(port) as own, requests.Session() as session:
+        session.trust_env = False
+        known = {kind: json.loads(_call(own, f"/api/{kind}")) for kind in ("models", "archives")}
+        tag = {"job": "predict", "archive": known["archives"][0]["id"], "model": known["models"][0]["name"]}
+        known["runs"] = [_finished(own, _start(own, tag))]
+
+        def send(case: Any) -> None:
+            if (turn := statuses.total()) % 2:
+                _make_real(case, {kind: found[turn // 2 % len(found)] for kind, found in known.items()})
+            status = case.call(session=session, allow_redirects=False, timeout=60).status_code
+            statuses[status // 100] += 1
+            if status >= 500:
+                print(status, case.as_curl_command(), file=sys.stderr)
+
+        schema = schemathesis.openapi.from_url(f"http://127.0.0.1:{port}/openapi.json")
+        routes = [result.ok() for result in schema.get_all_operations()]
+        crashed = None
+        for route in sorted(routes, key=lambda route: route.method.lower() == "delete"):
+            if route.method.lower() == "delete" and crashed is None:
+                runs = [
+                    _finished(own, f"/api/runs/{run['id']}") for run in json.loads(_call(own, "/api/runs"))
+                ]
+                crashed = sum(run["error"] == CRASHED for run in runs)
+            most = _EXAMPLES if route.method.lower() in ("post", "put", "patch") else _EXAMPLES // 10
+            limited = settings(max_examples=most, derandomize=True, phases=[Phase.generate], **quietly)
+            for mode in schemathesis.GenerationMode:
+                with suppress(Unsatisfiable, SkipTest):  # a route that takes nothing has no invalid request
+                    limited(given(route.as_strategy(generation_mode=mode))(send))()
+    row = [len(routes), f"{statuses.total():,}", statuses[2], statuses[4], statuses[5], len(runs), crashed]
+    header = ["Routes", "Requests", "2xx", "4xx", "5xx", "Runs", "Crashed runs"]
+    return Table("Serving: generated requests", header, [row])
+
+
+def _make_real(case: Any, known: dict[str, Any]) -> None:
+    model, archive = known["models"], known["archives"]
+    real = {"name": model["name"], "id": known["runs" if "/runs" in case.path else "archives"]["id"]}
+    case.path_parameters = {name: real[name] for name in case.path_parameters}
+    if not isinstance(body := case.body, dict):
+        return
+    real = {"archive": archive["id"], "history": archive["id"], "model": model["name"], "target": "section"}
+    body.update({name: real[name] for name in body.keys() & real.keys()})
+    for row in body["rows"] if isinstance(body.get("rows"), list) else ():
+        if isinstance(row, dict):
+            row.update(zip(model["fields"], cycle([*row.values(), "The minister resigns"])))
+
+
+CASES = [calls, soak, fuzzing]
 
 if __name__ == "__main__":
     _serve(Path(sys.argv[1]))

@@ -29,19 +29,20 @@ class Typed(BaseModel):
 @router.get("/")
 def draft(desk: TheDesk, model: str | None = None) -> HTMLResponse:
     models = sorted(desk.models.all(), key=lambda served: _TASK_ORDER.index(served.model.task.name))
-    own = [served for served in models if not desk.models.is_sample(served)]
+    own = [served for served in models if not served.sample]
     # The sample's models know nothing of real stories, so they step back once there are others.
     chosen = [desk.models.get(model)] if model else own or models
     archives = [upload for upload in desk.archives.newest_first() if upload.has_text]
-    on_sample = bool(chosen) and all(map(desk.models.is_sample, chosen))
+    on_sample = bool(chosen) and all(served.sample for served in chosen)
+    readers = [served.model.reader for served in (*chosen, *own)]
     return page(
         "draft.html",
         "Draft",
         models=models,
         chosen=[served.name for served in chosen],
         on_sample=on_sample,
-        facts=list(dict.fromkeys(name for served in models for name in fact_columns(served.model.reader))),
-        timed=any("time" in served.model.reader.roles for served in models),
+        facts=list(dict.fromkeys(name for reader in readers for name in fact_columns(reader))),
+        timed=any("time" in reader.roles for reader in readers),
         archives=archives,
         archive=next((upload.id for upload in archives if upload.sample == on_sample), None),
     )

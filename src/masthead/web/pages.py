@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import polars as pl
 from fastapi import APIRouter, Query, Request
@@ -29,10 +29,14 @@ def archives(desk: TheDesk) -> HTMLResponse:
 
 
 @router.get("/archives/{id}")
-def archive(desk: TheDesk, id: str) -> HTMLResponse:
+def archive(
+    desk: TheDesk, id: str, step: Literal["roles", "check", "train", "predict"] = "roles"
+) -> HTMLResponse:
     upload = desk.archives.get(id)
     runs = {job: desk.runs.latest(job, id) for job in ("check", "train", "predict")}
-    return page("archive.html", "Archive", upload=upload, roles=ROLES, runs=runs, models=desk.models.all())
+    return page(
+        "archive.html", "Archive", upload=upload, step=step, roles=ROLES, runs=runs, models=desk.models.all()
+    )
 
 
 @router.get("/queue")
@@ -48,9 +52,7 @@ def queue(
     served, found, trouble = desk.models.get(model) if model else next(iter(models), None), None, None
     if served and (upload := choice["upload"]):
         try:
-            found = queue_of(
-                served.model, upload, desk.archives.open(upload.id), day, days, date_format or None
-            )
+            found = queue_of(served, upload, desk.archives.open(upload.id), day, days, date_format or None)
         except MastheadError as error:
             trouble = str(error)
     values = {"models": models, "served": served, "queue": found, "trouble": trouble, **choice}
@@ -68,15 +70,16 @@ def words(desk: TheDesk, archive: str | None = None) -> HTMLResponse:
 
 
 @router.get("/audience")
-def audience(desk: TheDesk, posts: str | None = None, articles: str | None = None) -> HTMLResponse:
-    return page(
-        "audience.html",
-        "Audience",
-        models=_models_of(desk, "topic"),
-        posts=_choice(desk, posts, lambda upload: "user" in upload.roles, "portraits"),
-        articles=_choice(desk, articles, _is_stories, "recommend"),
-        histories=[each for each in desk.archives.newest_first() if {"user", "id"} <= each.roles.keys()],
-    )
+def portraits(desk: TheDesk, archive: str | None = None) -> HTMLResponse:
+    choice = _choice(desk, archive, lambda upload: "user" in upload.roles, "portraits")
+    return page("audience.html", "Audience", step="portraits", models=_models_of(desk, "topic"), **choice)
+
+
+@router.get("/audience/recommendations")
+def recommendations(desk: TheDesk, archive: str | None = None) -> HTMLResponse:
+    choice = _choice(desk, archive, lambda upload: _is_stories(upload) and "id" in upload.roles, "recommend")
+    histories = [each for each in desk.archives.newest_first() if {"user", "id"} <= each.roles.keys()]
+    return page("audience.html", "Audience", step="recommend", histories=histories, **choice)
 
 
 @router.get("/runs/{id}")

@@ -1,5 +1,8 @@
 """The route that a CMS calls. It reads and writes its own JSON, since most of its time would go there."""
 
+import codecs
+import re
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
@@ -20,6 +23,8 @@ MOST_ROWS = 10_000
 MOST_FIELDS = 500
 _SMALL_BYTES = 4096
 _QUICK_SECONDS = 0.005
+_HALF_PAIR = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+"""Whole pairs and escaped backslashes are matched too, as the group, only to be passed over."""
 
 router = APIRouter()
 
@@ -39,6 +44,7 @@ class Question(BaseModel):
     probabilities: bool = Field(False, description="Add `p_LABEL` for each label.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="Withhold labels under this.")
     busy: float | None = Field(None, ge=0, le=1e15, description="The count whose chance `p_busy` gives.")
+    date_format: str | None = Field(None, max_length=100, description="For dates that are not ISO 8601.")
     prefix: str = Field("", max_length=40, description="Goes before the added fields' names.")
 
 
@@ -80,7 +86,7 @@ def _answer(served: Served, body: bytes) -> bytes:
         try:
             added = _added(served, question, len(body)) if question.rows else {}
         except MastheadError as error:
-            raise _in_api_terms(error, served) from error
+            raise _refusal(error, served, question) from error
     # The caller's own objects go back, since a table would flatten them and give each field one type.
     for name, cells in added.items():
         for row, cell in zip(question.rows, cells, strict=True):
@@ -90,27 +96,23 @@ def _answer(served: Served, body: bytes) -> bytes:
                     "prefix", f"A row has its own field {name!r}. Send a prefix, as in {example}."
                 )
             row[name] = cell
-    answer = {
-        "model": served.name,
-        "version": served.version,
-        "warnings": said.warnings,
-        "rows": question.rows,
-    }
+    warnings = list(map(_without_flags, said.warnings))
+    answer = {"model": served.name, "version": served.version, "warnings": warnings, "rows": question.rows}
     return to_json(answer, inf_nan_mode="null")
 
 
 def _added(served: Served, question: Question, size: int) -> dict[str, list[Any]]:
-    archive = Archive(from_records(question.rows), "the rows")
+    archive = Archive(from_records(question.rows), "the call")
     if size > MOST_TEXT_BYTES:  # no smaller call can hold a text that is too long
         refuse_long_texts(archive)
     asking = Asking(question.explain, question.probabilities, question.min_confidence, question.busy)
-    answers = served.model.answer(archive, asking, {})
+    answers = served.model.answer(archive, asking, {"date_format": question.date_format})
     return {question.prefix + column.name: column.to_list() for column in answers.get_columns()}
 
 
 def _question(body: bytes) -> Question:
     try:
-        question = Question.model_validate(from_json(body, allow_inf_nan=False, cache_strings="keys"))
+        question = Question.model_validate(_parsed(body))
     except ValidationError as error:
         raise invalid(error.errors(include_input=False)) from None
     except ValueError as error:
@@ -127,6 +129,15 @@ def _question(body: bytes) -> Question:
     return question
 
 
+def _parsed(body: bytes) -> Any:
+    parse = partial(from_json, allow_inf_nan=False, cache_strings="keys")
+    try:
+        return parse(body)
+    except ValueError:
+        # Windows' tools write a byte order mark, and a text that was cut to length can end in half an emoji.
+        return parse(_HALF_PAIR.sub(lambda found: found[1] or rb"\ufffd", body.removeprefix(codecs.BOM_UTF8)))
+
+
 def _count_fields(rows: list[dict[str, Any]], *, nested: bool) -> int:
     names: set[str] = set().union(*rows)
     if not nested or len(names) > MOST_FIELDS:
@@ -135,13 +146,22 @@ def _count_fields(rows: list[dict[str, Any]], *, nested: bool) -> int:
     return sum(_count_fields(objects, nested=True) if objects else 1 for objects in inner)
 
 
-def _in_api_terms(error: MastheadError, served: Served) -> FieldError:
+def _refusal(error: MastheadError, served: Served, question: Question) -> FieldError:
     """The library's messages name flags and columns, where a caller has fields."""
-    message, needed = str(error), served.fields
-    if absent := next((name for name in needed if f"There is no column {name!r}" in message), None):
+    message, needed = _without_flags(str(error)), served.fields
+    if absent := next((name for name in needed if f"There is no column {name!r}" in str(error)), None):
+        if any(absent in row for row in question.rows):
+            return FieldError(absent, f"The field {absent!r} holds an object. Send its value alone.")
         wanted = ", ".join(map(repr, needed))
         return FieldError(absent, f"No row has the field {absent!r}. The model reads {wanted}; null is fine.")
+    named = [name for name in needed if repr(name) in message]
+    named += [option for option in Question.model_fields if f"`{option}`" in message]
+    return FieldError(next(iter(named), "rows"), message)
+
+
+def _without_flags(message: str) -> str:
+    """Flags become options of the call, and advice about other flags goes."""
     for option in Question.model_fields:
-        if (flag := "--" + option.replace("_", "-")) in message:
-            return FieldError(option, message.replace(flag, f"`{option}`"))
-    return FieldError(next((name for name in needed if repr(name) in message), "rows"), message)
+        message = message.replace("--" + option.replace("_", "-"), f"`{option}`")
+    first, *others = re.split(r"(?<=\.) (?=[A-Z])", message)
+    return " ".join([first, *(sentence for sentence in others if " --" not in sentence)])

@@ -38,12 +38,12 @@ def problem(
     return Response(body, status, headers, "application/json")
 
 
-def invalid(errors: Sequence[Any]) -> FieldError:
-    """The first of pydantic's errors, as ours."""
+def invalid(errors: Sequence[Any], outer: int = 0) -> FieldError:
+    """The first of pydantic's errors, as ours. The `outer` parts of its place name no field."""
     first = errors[0]
     if first["type"] == "json_invalid":
         return FieldError(None, f"The body is not JSON: {first['ctx']['error']}.")
-    place = [part for part in first["loc"] if part not in ("body", "query", "path")]
+    place = first["loc"][outer:]
     if not place and first["type"].startswith("union_tag"):
         place = ["job"]
     field = next((part for part in reversed(place) if isinstance(part, str)), None)
@@ -57,7 +57,7 @@ def handle_errors(app: FastAPI) -> None:
 
 def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        error = invalid(error.errors())
+        error = invalid(error.errors(), outer=1)  # `body`, `query` or `path`
     status, detail, field, headers = 404 if isinstance(error, AbsentError) else 422, str(error), None, None
     if isinstance(error, FieldError):
         status, field = error.status, error.field

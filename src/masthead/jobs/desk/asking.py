@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from masthead.archive.table import Archive
 from masthead.jobs.desk.archives import Upload
-from masthead.jobs.desk.matching import for_model
+from masthead.jobs.desk.matching import model_for, with_roles_of
 from masthead.tasks.model import named_apart
 from masthead.tasks.options import Options
 from masthead.tasks.task import Asking
@@ -88,8 +88,8 @@ class Predict(Asked):
 
     def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
         del options["report"]
-        model = desk.models.get(self.model).model
-        completed, roles = for_model(model, upload, archive)
+        model = model_for(desk.models.get(self.model), upload)
+        completed, roles = with_roles_of(model, upload, archive)
         answers = model.answer(completed, Asking(explain=self.explain), cast(Options, roles | options))
         return archive.with_added(named_apart(answers, archive, self.prefix))
 
@@ -128,7 +128,7 @@ class Portraits(Asked):
     def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
         from masthead.jobs.portraits import portraits
 
-        model = desk.models.get(self.model).model
+        model = model_for(desk.models.get(self.model), upload)
         return portraits(model, archive, half_life=self.half_life, **upload.options(), **options)
 
 

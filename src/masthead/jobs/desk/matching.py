@@ -11,11 +11,20 @@ from masthead.archive.roles import TEXT_ROLES
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
 from masthead.jobs.desk.archives import Upload
+from masthead.jobs.desk.models import Served
 from masthead.tasks.model import Model
 from masthead.tasks.options import Options
 
 
-def for_model(model: Model, upload: Upload, archive: Archive) -> tuple[Archive, Options]:
+def model_for(served: Served, upload: Upload) -> Model:
+    if served.sample and not upload.sample:
+        notes.warn(
+            f"{served.name!r} learnt from invented stories, so do not trust it on yours. Train your own."
+        )
+    return served.model
+
+
+def with_roles_of(model: Model, upload: Upload, archive: Archive) -> tuple[Archive, Options]:
     """The archive with an empty column for each role that it lacks, and the options that name every role.
 
     Elsewhere an absent column is an error, since it may be misspelt. Here the roles have been confirmed.

@@ -33,6 +33,8 @@ class Served:
     version: str
     """The start of the file's SHA-256."""
     model: Model
+    sample: bool
+    """Whether it learnt from the bundled sample."""
     seconds: float
     """About how long it takes over one short text."""
 
@@ -81,9 +83,6 @@ class Shelf:
             served = self._served[name] = self.ready(name) or self._reread(name)
             return served
 
-    def is_sample(self, served: Served) -> bool:
-        return served.path.parent == self._samples
-
     def is_own(self, served: Served) -> bool:
         """Whether it was trained here, and so may be replaced or deleted here."""
         return served.name not in self._given and served.path.parent == self._folder
@@ -128,7 +127,7 @@ class Shelf:
             raise AbsentError(str(unknown_name("model", name, paths)))
         stamp = _stamp(paths[name])
         try:
-            return _read(name, paths[name])
+            return _read(name, paths[name], sample=paths[name].parent == self._samples)
         except MastheadError as error:
             if old is None:
                 raise
@@ -145,7 +144,7 @@ def _stamp(path: Path) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _read(name: str, path: Path) -> Served:
+def _read(name: str, path: Path, *, sample: bool = False) -> Served:
     while True:
         stamp, model = _stamp(path), load(path)
         with suppress(FileNotFoundError), path.open("rb") as file:
@@ -155,4 +154,5 @@ def _read(name: str, path: Path) -> Served:
     ask = partial(model.predict, say="So that no client waits for kernels to load")
     with heard():
         ask(explain=True)
-        return Served(name, path, stamp, version, model, min(timeit.repeat(ask, number=1, repeat=3)))
+        seconds = min(timeit.repeat(ask, number=1, repeat=3))
+    return Served(name, path, stamp, version, model, sample, seconds)

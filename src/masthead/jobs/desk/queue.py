@@ -11,8 +11,8 @@ from masthead.errors import MastheadError
 from masthead.features.stories import ALL_TEXT, LOCAL_TIME
 from masthead.jobs.desk.archives import Upload
 from masthead.jobs.desk.hearing import heard
-from masthead.jobs.desk.matching import for_model
-from masthead.tasks.model import Model
+from masthead.jobs.desk.matching import model_for, with_roles_of
+from masthead.jobs.desk.models import Served
 from masthead.tasks.task import Asking
 
 MOST_STORIES = 10_000
@@ -42,7 +42,7 @@ class Queue:
 
 
 def queue_of(
-    model: Model,
+    served: Served,
     upload: Upload,
     archive: Archive,
     day: date | None = None,
@@ -53,10 +53,11 @@ def queue_of(
 
     By default that is today, or else the latest day with stories; and its whole week if it has only a few.
     """
-    if model.task.name != "count":
-        raise MastheadError(f"The queue needs a model of counts, and this one predicts {model.target!r}.")
+    if served.model.task.name != "count":
+        raise MastheadError(f"The queue needs a model of counts, and {served.name!r} is not one.")
     with heard() as said:
-        archive, options = for_model(model, upload, archive)
+        model = model_for(served, upload)
+        archive, options = with_roles_of(model, upload, archive)
         reader = model.reader_for(archive, options)
         if "time" in upload.roles:
             reader = replace(reader, roles={"time": upload.roles["time"]} | reader.roles)

@@ -18,6 +18,7 @@ from masthead.jobs.desk.hearing import heard
 from masthead.jobs.desk.records import AbsentError, Record, Records
 
 MOST_WAITING = 20
+CRASHED = "Masthead failed. The server's log says where."
 _TABLE, _REPORT = "table.parquet", "report.html"
 
 
@@ -124,6 +125,6 @@ class Runs(Records[Run]):
                 outcome = {"state": "failed", "error": "This machine has too little free memory for that."}
             except (Exception, pl.exceptions.PanicException):  # or the run would seem to go on for ever
                 logging.getLogger(__name__).exception("Run %s failed.", id)
-                outcome = {"state": "failed", "error": "Masthead failed. The server's log says where."}
+                outcome = {"state": "failed", "error": CRASHED}
         notes = [note for note in said.notes if str(report) not in note]
         self._change(id, notes=notes, warnings=said.warnings, **outcome)

@@ -22,7 +22,7 @@ from masthead.text.utf8 import Utf8
 _RULES = TermRules(paired_words=0, pieced_words=0)
 _CHARACTERS_READ = 1000
 _MOST_SHOWN = 4
-_LEAST_COSINE = 0.12
+_LEAST_COSINE = 0.15
 _CLOCK = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d.*")
 
 

@@ -16,6 +16,12 @@ async function draw(panel, query = "") {
   if (panel.dataset.run !== id) return;
   panel.innerHTML = html;
   panel.querySelector("iframe")?.addEventListener("load", ({ target }) => fit(target));
+  // An error names the option that fixes it, which should then be in sight.
+  const trouble = panel.querySelector(".trouble")?.textContent ?? "";
+  for (const flag of panel.previousElementSibling.querySelectorAll("details code")) {
+    flag.classList.toggle("named", trouble.includes(flag.textContent));
+    if (flag.matches(".named")) flag.closest("details").open = true;
+  }
 }
 
 /** A report is a page of its own. Here it loses its heading, and its frame takes its height. */
@@ -47,15 +53,6 @@ async function follow(panel) {
   }
 }
 
-/** A model that was just trained becomes the one to tag with. */
-function offer(panel) {
-  const name = panel.querySelector("[data-trained]")?.dataset.trained;
-  const menu = name && document.querySelector("[data-job=predict] [name=model]");
-  if (!menu) return;
-  if (![...menu.options].some((option) => option.value === name)) menu.add(new Option(name, name));
-  menu.value = name;
-}
-
 for (const panel of document.querySelectorAll(".run:not([data-run=''])")) {
   attempt(panel.previousElementSibling, () => follow(panel));
 }
@@ -68,13 +65,11 @@ on("submit", "[data-job]", (form, event) => {
   form.querySelector("button").ariaDisabled = "true";
   attempt(form, async () => {
     try {
-      await saving;
       panel.dataset.run = (await (await call("POST", "/api/runs", { job: form.dataset.job, ...valuesOf(form) })).json()).id;
     } finally {
       form.querySelector("button").ariaDisabled = null;
     }
     await follow(panel);
-    offer(panel);
   });
 });
 
@@ -102,6 +97,13 @@ on("change", "[data-word]", (box) => {
       document.getElementById("kept").textContent = `In the dictionary: ${(await changed.json()).length}`;
     }),
   );
+});
+
+on("click", "a[href^='?step']", async (link, event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  await saving; // or the last change of a role could be lost
+  location.href = link.href;
 });
 
 on("change", "[data-goes]", (menu) => {
