@@ -33,6 +33,12 @@ def test_the_surest_doubts_come_first(findings, make_archive, topic_words):
     assert rows_of(*findings("label", archive, "section")) == [300, 30]
 
 
+def test_a_common_mix_up_ranks_below_a_rare_one(findings, make_archive):
+    business_as_politics = dict.fromkeys(range(0, 60, 6), "politics")
+    archive = relabelled(make_archive(1500), business_as_politics | {900: "sport"})
+    assert rows_of(*findings("label", archive, "section"))[0] == 900
+
+
 def test_copies_cannot_vouch_for_each_others_label(findings, make_archive):
     archive = relabelled(make_archive(900), {0: "sport"})
     assert sorted(rows_of(*findings("label", pl.concat([archive, *[archive[0]] * 3]), "section"))) == [

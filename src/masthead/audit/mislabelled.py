@@ -1,6 +1,6 @@
 """Rows whose label a model doubts, when it has seen neither them nor their copies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead import notes
+from masthead.archive.executor import Work
 from masthead.audit.finding import Finding, level_of, quoted, suspects
 from masthead.audit.subject import Subject
 from masthead.audit.target import Target, label_pairs, labelled
-from masthead.evaluation.splits import hold_out
+from masthead.evaluation.splits import Fold, hold_out
 from masthead.features.stories import ALL_TEXT
 from masthead.tasks.applying import outputs_of
 from masthead.tasks.labelled import Labelled
@@ -25,6 +26,10 @@ _FEWEST_A_LABEL = 10
 """A model doubts a rarer label wherever it stands."""
 _FEWEST_ROWS = 30
 _ODDS = 50
+_WEIGHT_OF_HABIT = 3
+_ROWS_AT_ONCE = 4096
+_BAYES, _LONGEST_FOR_BAYES = 0.3, 300
+"""An SVM scores all unlikely labels alike. In texts of up to so many bytes, naive Bayes tells them apart."""
 _DOUBTED_ANYWAY = 0.02
 """The share of rows that a model may doubt even where every label is right."""
 _SURE_OF_A_TAG = 0.99
@@ -76,21 +81,29 @@ def _against_text(subject: Subject, target: Target) -> pl.DataFrame:
         return suspects(rows.places[:0], "")
     with notes.held_warnings():
         task = (Tags if target.shape == "tags" else Topic).of(rows, Choices())
-    truth, work = task.truth(rows.target), subject.work
-    fit = fast.prepare(Examples(rows.stories, truth, task), fast.Settings(), work)
-    holdout = hold_out(rows.stories, rows.copies, kind="folds", by=task.unseen, seed=work.seed)
-    parts = []
-    for done, fold in enumerate(holdout.folds):
-        work.report("Looking for wrong labels", done, len(holdout.folds))
-        parts.append(outputs_of(fit(fold.train), rows.stories[fold.test], work, ""))
-    order = np.concatenate([fold.test for fold in holdout.folds])
-    outputs, tested = Outputs.joined(parts), rows.take(order)
+    examples = Examples(rows.stories, task.truth(rows.target), task)
+    folds = hold_out(rows.stories, rows.copies, kind="folds", by=task.unseen, seed=subject.work.seed).folds
+    order = np.concatenate([fold.test for fold in folds])
+    tested, truth = rows.take(order), examples.truth[order]
+    outputs = _out_of_fold(examples, folds, fast.Settings(), subject.work)
     if isinstance(task, Tags):
-        doubted = _doubted_tags(task, outputs, tested, truth[order])
+        doubted = _doubted_tags(task, outputs, tested, truth)
     else:
-        doubted = _doubted_labels(task, outputs, tested, truth[order])
+        short = np.median(rows.stories[ALL_TEXT].str.len_bytes().to_numpy()) <= _LONGEST_FOR_BAYES
+        ranking = (
+            _out_of_fold(examples, folds, fast.Settings(bayes=_BAYES), subject.work) if short else outputs
+        )
+        doubted = _doubted_labels(task, outputs, ranking, tested, truth)
     doubted = doubted.sort("chance", "row").unique("row", keep="first", maintain_order=True)
     return suspects(doubted["row"], doubted["detail"], doubted["suggested"])
+
+
+def _out_of_fold(examples: Examples, folds: Sequence[Fold], settings: fast.Settings, work: Work) -> Outputs:
+    fit, parts = fast.prepare(examples, settings, work), []
+    for done, fold in enumerate(folds):
+        work.report("Looking for wrong labels", done, len(folds))
+        parts.append(outputs_of(fit(fold.train), examples.stories[fold.test], work, ""))
+    return Outputs.joined(parts)
 
 
 def _without_rare(values: pl.Series) -> pl.Series:
@@ -102,16 +115,36 @@ def _without_rare(values: pl.Series) -> pl.Series:
     return pl.select(pl.when(tags.list.len() > 0).then(tags)).to_series()
 
 
-def _doubted_labels(task: Topic, outputs: Outputs, rows: Labelled, truth: NDArray[np.int32]) -> pl.DataFrame:
+def _doubted_labels(
+    task: Topic, outputs: Outputs, ranking: Outputs, rows: Labelled, truth: NDArray[np.int32]
+) -> pl.DataFrame:
+    """`ranking` only orders them: where one word settles a label, it would doubt too many."""
     chances = task.calibrated(outputs, rows).estimates(outputs).values
     every, best = np.arange(len(truth)), chances.argmax(axis=1)
     own, highest = chances[every, truth], chances[every, best]
     doubted = outputs.recognised & (highest >= _ODDS * own)
     suggested = pl.Series(task.labels).gather(best[doubted])
     detail = "'" + rows.target.filter(doubted) + "', but reads like '" + suggested + "'"
+    chances = task.calibrated(ranking, rows).estimates(ranking).values
+    chance = chances[every, truth] * _usual_share(chances, truth) ** _WEIGHT_OF_HABIT
     return pl.DataFrame(
-        {"row": rows.places[doubted], "chance": own[doubted], "detail": detail, "suggested": suggested}
+        {"row": rows.places[doubted], "chance": chance[doubted], "detail": detail, "suggested": suggested}
     )
+
+
+def _usual_share(chances: NDArray[np.float32], truth: NDArray[np.int32]) -> NDArray[np.float64]:
+    """How often other rows that read as each row does have its label.
+
+    Many `tech` stories read like `finance`, so such a one is less surely wrong than one like `food`.
+    """
+    by_label = np.zeros((chances.shape[1],) * 2)
+    np.add.at(by_label, truth, chances)
+    labels, totals, shares = len(by_label), by_label.sum(axis=0), np.empty(len(truth))
+    for first in range(0, len(truth), _ROWS_AT_ONCE):
+        run = slice(first, first + _ROWS_AT_ONCE)
+        own = chances[run]
+        shares[run] = (own * (by_label[truth[run]] - own + 1) / (totals - own + labels)).sum(axis=1)
+    return shares
 
 
 def _doubted_tags(task: Tags, outputs: Outputs, rows: Labelled, truth: NDArray[np.bool_]) -> pl.DataFrame:
