@@ -105,6 +105,13 @@ def test_explanations_are_the_words_and_facts_that_matter(later):
             assert {"scandal", f"section {section}"} <= set(because)
 
 
+def test_explanations_leave_out_words_like_the_but_not_acronyms():
+    stories = newsroom(600)
+    stories = stories.with_columns(pl.col("title").str.replace("scandal", "the scandal is in US"))
+    answer = masthead.train(stories, "comments").predict(say="The scandal is in US", explain=True)
+    assert set(answer["because"][0].split(", ")) & {"The", "scandal", "is", "in", "US"} == {"scandal", "US"}
+
+
 def test_importances_are_shares_by_readable_name(model):
     shares = model.predictor.importances()
     assert set(list(shares)[:2]) == {"words", "section"}

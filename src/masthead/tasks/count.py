@@ -21,7 +21,7 @@ from masthead.errors import MastheadError
 from masthead.evaluation import count_metrics
 from masthead.evaluation.count_calibration import Floats, Spread, tamed
 from masthead.evaluation.intervals import surely_positive
-from masthead.evaluation.result import Scores
+from masthead.evaluation.result import TRIVIAL_FORECASTS, Scores
 from masthead.features.history import Timeline
 from masthead.features.stories import ALL_TEXT
 from masthead.tasks.count_target import are_finished, is_named_like_comments, read_counts
@@ -32,13 +32,8 @@ COLUMNS = "expected", "median", "low", "high", "p_busy"
 """Of `Count.estimates`, and of `predict`."""
 RANGE = 0.8
 _RECENT_SHARE, _FEWEST_RECENT = 0.1, 50
-_BASELINES = {
-    "": "the training mean",
-    "recent_mean_": "the recent mean",
-    "median_": "the training median",
-    "recent_median_": "the recent median",
-}
-"""Each trivial forecast's prefix in `Scores.baseline`, and its name."""
+_MOST_DRIFT = 1.5
+"""How many times too high or too low a lone forecast may be on held-out rows, before it is pulled in."""
 
 
 def forecast(
@@ -66,13 +61,15 @@ class Count:
     width: ClassVar[int] = 2
 
     usual: tuple[float, float, float, float]
-    """The trivial forecasts, as in `_BASELINES`."""
+    """The trivial forecasts, as in `TRIVIAL_FORECASTS`."""
     busy: float
     """The count from which a story is busy."""
     whole: bool
     """Whether all counts were whole numbers."""
     settle: float
     spread: Spread = field(default_factory=Spread)
+    drift: float = 1.0
+    """What a lone forecast is multiplied by, so that it agrees with a range that has followed the level."""
 
     @classmethod
     def claims(cls, column: pl.Series) -> bool:
@@ -113,7 +110,7 @@ class Count:
         counts = tamed(self.truth(rows.target))
         if not np.isnan(outputs.values).any() and counts.any() and outputs.values[:, 0].any():
             counts = counts * (outputs.values[:, 0].sum(dtype=np.float64) / counts.sum())
-        return replace(self, spread=Spread.of(self._scales(outputs), counts))
+        return replace(self, spread=Spread.of(self._scales(outputs), counts), drift=_drift(outputs, counts))
 
     def estimates(self, outputs: Outputs) -> Outputs:
         """By story and `COLUMNS`."""
@@ -132,7 +129,7 @@ class Count:
         self, estimates: Outputs, truth: NDArray[Any], baselines: NDArray[Any], groups: NDArray[np.uint64]
     ) -> Scores:
         expected, median, low, high, _ = estimates.values.astype(np.float64).T
-        trivial = dict(zip(_BASELINES, baselines.T, strict=True))
+        trivial = dict(zip(TRIVIAL_FORECASTS, baselines.T, strict=True))
         baseline: dict[str, float | None] = {}
         for prefix, usual in trivial.items():
             baseline[f"{prefix}rmse"] = count_metrics.rmse(usual, truth)
@@ -146,7 +143,7 @@ class Count:
                 "coverage": count_metrics.coverage(low, high, truth),
             },
             baseline=baseline | {"spearman": 0.0, "coverage": None},
-            baseline_name=f"always giving {_BASELINES[strongest]}",
+            baseline_name=f"always giving {TRIVIAL_FORECASTS[strongest]}",
             baseline_key=f"{strongest}rmse",
             headline="rmse",
             interval=count_metrics.rmse_interval(expected, truth, groups),
@@ -176,7 +173,7 @@ class Count:
         )
 
     def _distribution(self, outputs: Outputs, busy: float) -> list[Floats]:
-        scales, (mean, median) = self._scales(outputs), outputs.values.astype(np.float64).T
+        scales, (mean, median) = self._scales(outputs), self.drift * outputs.values.astype(np.float64).T
         tail, half_step = (1 - RANGE) / 2, 0.5 * self.whole
         places = 0 if self.whole else 12
         mean = np.where(np.isnan(mean), self.spread.mean(scales), mean)
@@ -188,6 +185,16 @@ class Count:
         high = np.maximum((self.spread.quantile(scales, RANGE + under) - half_step).round(places), median)
         least = math.ceil(busy) - half_step if self.whole else busy
         return [mean, median, low, high, self.spread.chance_of(scales, least)]
+
+
+def _drift(outputs: Outputs, counts: Floats) -> float:
+    """Only the excess is made up: the refit on every row will have followed part of the way by itself."""
+    has_mean, has_median = ~np.isnan(outputs.values).any(axis=0)
+    given = outputs.values[:, 0 if has_mean else 1].astype(np.float64)
+    if has_mean == has_median or not given.any():
+        return 1.0
+    ratio = counts.sum() / given.sum() if has_mean else np.median(counts[given > 0] / given[given > 0])
+    return float(ratio / np.clip(ratio, 1 / _MOST_DRIFT, _MOST_DRIFT)) if ratio else 1.0
 
 
 def _finished(rows: Labelled, settle: float) -> Labelled:

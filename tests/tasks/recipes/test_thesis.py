@@ -60,9 +60,10 @@ def test_words_bold_and_facts_are_learnt_together(model):
 def test_explanations_are_the_storys_own_words_and_facts(model):
     asked = ("<p>River taxes <b>storm</b></p>", "News"), ("<p>lemon storm</p>", "Sport")
     first, second = ask(model, *asked, explain=True)["because"]
-    assert first.split(", ")[:3] == ["tax (+)", "storm in bold (+)", "section News (-)"]
-    assert second.startswith("section Sport (+)")
-    assert "tax" not in second
+    assert first.split(", ")[:2] == ["tax", "storm in bold"]
+    # The one is busier than usual and the other quieter, so neither's section points the way that it goes.
+    assert "section" not in first + (second or "")
+    assert "tax" not in (second or "")
 
 
 def test_importances_name_what_mattered(model):
@@ -115,12 +116,19 @@ def test_trigrams_tell_word_order():
     assert answers["expected"].to_list() == pytest.approx([5, 105], abs=5)
     shown = {reason for because in answers["because"].drop_nulls() for reason in because.split(", ")}
     assert shown
-    assert shown <= {
-        "dog bite postman (-)",
-        "bite postman [number] (-)",
-        "postman bite dog (+)",
-        "bite dog [number] (+)",
-    }
+    assert shown <= {"dog bite postman", "bite postman [number]", "postman bite dog", "bite dog [number]"}
+
+
+def test_a_quiet_story_is_explained_by_what_lowers_it(model):
+    assert ask(model, ("<p>lemon storm</p>", "News"), explain=True)["because"][0].startswith("section News")
+
+
+@pytest.mark.parametrize(("loss", "column"), [("squared", "expected"), ("absolute", "median")])
+def test_the_forecast_agrees_with_its_range_after_the_level_has_fallen(loss, column):
+    stories = archive(lambda tax, bold, sport, row: (100 if row < 480 else 10) + row % 5, rows=600)
+    answers = train(stories, loss=loss, views="words").predict(stories[-20:])
+    assert answers["high"].mean() < 25
+    assert answers[column].mean() < 25
 
 
 def test_each_loss_aims_at_its_own_middle():

@@ -1,6 +1,7 @@
 """The default count recipe's predictor: a site's level, times what a story's words and facts make of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from masthead.features.fact_terms import with_facts
 from masthead.features.facts import Facts
 from masthead.features.facts_plain import Plain
 from masthead.features.facts_tags import Tags
+from masthead.features.function_words import function_words
 from masthead.features.history import Clock, Places
 from masthead.features.history_level import Level
 from masthead.features.phrases import telling_phrases
@@ -26,7 +28,7 @@ from masthead.text.terms import count_terms
 from masthead.text.utf8 import Utf8
 
 WORDS = "words"
-_MOST_WORDS, _MOST_FACTS = 4, 3
+_MOST_WORDS, _MOST_FACTS, _MOST_CANDIDATES = 4, 3, 20
 _LEAST_SHARE = 0.15
 """Of the strongest reason. A weaker fact explains nothing."""
 
@@ -101,7 +103,11 @@ class RelativeCount:
             columns = self.tfidf.vocabulary.find(terms)
             return direction[rows] * self.weights[columns] * self.tfidf.weights[columns]
 
-        words = telling_phrases(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules, pull, _MOST_WORDS)
+        words = telling_phrases(Utf8.of(stories[ALL_TEXT]), self.tfidf.rules, pull, _MOST_CANDIDATES)
+        word = pl.element()
+        acronym = word.str.contains(r"\A\p{Lu}{2,}\z")
+        words = words.list.filter(acronym | ~word.str.to_lowercase().is_in(self._function_words))
+        words = words.list.head(_MOST_WORDS)
         return _strongest({name: move * direction for name, move in moves.items()}, words, phrases)
 
     def importances(self) -> dict[str, float]:
@@ -119,6 +125,10 @@ class RelativeCount:
         for name, move in parts:
             moves[name] = moves[name] + move if name in moves else move
         return moves
+
+    @cached_property
+    def _function_words(self) -> list[str]:
+        return function_words(self.tfidf)
 
     def _linear(self, plain: Plain) -> Scored:
         tagged = self.tags.tag(plain)

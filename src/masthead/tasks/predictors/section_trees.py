@@ -66,9 +66,13 @@ class SectionTrees:
         return moves
 
     def _reasons(self, stories: pl.DataFrame) -> pl.Series:
-        """Only what a story has is a reason. That it lacks a word moves it too, but tells little."""
+        """What moves a story the way it goes: up if it is busier than the usual one, else down.
+
+        Only what it has is a reason. That it lacks a word moves it too, but tells little.
+        """
         words, matrix = self.views.read(stories)
         moves, terms = self._moves(stories, matrix), self.views.spelt(words)
+        moves *= np.where(moves.sum(axis=1, keepdims=True) >= 0, np.float32(1), np.float32(-1))
         every_row = pl.DataFrame({"row": np.arange(len(stories), dtype=np.int64)})
         found = [
             terms.select("row", "phrase", move=moves[terms["row"].to_numpy(), terms["column"].to_numpy()])
@@ -77,15 +81,14 @@ class SectionTrees:
         for group, phrases in (self.views.facts.phrases(stories) if self.views.facts else {}).items():
             move = moves[:, np.flatnonzero(groups == group)].sum(axis=1)
             found.append(every_row.with_columns(phrase=phrases, move=move))
-        size = pl.col("move").abs()
-        sign = pl.when(pl.col("move") > 0).then(pl.lit(" (+)")).otherwise(pl.lit(" (-)"))
+        size = pl.col("move")
         reasons = (
             pl.concat(found)
             .drop_nulls()
-            .filter(size > _LEAST_SHARE * size.max().over("row"))
+            .filter(size > _LEAST_SHARE * size.max().over("row").clip(lower_bound=0))
             .sort(size, descending=True, maintain_order=True)
             .group_by("row")
-            .agg((pl.col("phrase") + sign).head(_MOST_REASONS))
+            .agg(pl.col("phrase").head(_MOST_REASONS))
         )
         return every_row.join(reasons, on="row", how="left", maintain_order="left")["phrase"]
 
