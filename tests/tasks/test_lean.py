@@ -223,3 +223,14 @@ def test_reasons_are_whole_words_without_marks():
     because = masthead.train(rows, "lean").predict(["kada, mustn’t."], explain=True)["because"].item()
     assert because.startswith("mustn’t (right)")
     assert all(reason.split(" (")[0] in ("mustn’t", "kada") for reason in because.split(", "))
+
+
+def test_folds_share_out_each_sides_outlets_and_keep_an_outlets_spellings_together():
+    respelt = pl.col("outlet").str.replace(" ", "") + ".com"
+    rows = stories(6).with_columns(
+        outlet=pl.when(pl.int_range(pl.len()) % 2 == 0).then(respelt).otherwise("outlet")
+    )
+    side_of = {name.replace(" ", "").lower(): side for side, names in OUTLETS.items() for name in names}
+    folds = [each.outlets for each in masthead.train(rows, "lean").task.stand_ins]
+    assert sorted(key for fold in folds for key in fold) == sorted(side_of)
+    assert all(len({side_of[key] for key in fold}) == len(fold) for fold in folds)

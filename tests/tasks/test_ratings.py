@@ -18,6 +18,8 @@ def rate(outlets, **columns):
         ("dailymail.co.uk", "The Daily Mail"),
         ("yahoo.com", "Yahoo News"),
         ("edition.cnn.com", "CNN"),
+        ("news.yahoo.com", "Yahoo News"),
+        ("nytimes.com", "The New York Times"),
         ("elpais.com", "El País"),
         ("人民日报", "人民日报 "),
     ],
@@ -29,6 +31,12 @@ def test_names_match_however_they_are_written(written, listed):
 def test_alike_names_of_different_outlets_do_not_match():
     outlets = ["Washington Post", "washingtontimes.com", "Daily Mail", "Mail"]
     assert rate(outlets, outlet=outlets[::2], lean=["left", "right"]) == ["left", None, "right", None]
+
+
+def test_a_loose_match_is_said_and_shared_initials_match_nothing(caplog):
+    listed = ["New York Post", "Los Angeles Times", "Little Ashby Times"]
+    assert rate(["nypost.com", "latimes.com"], outlet=listed, lean=[1, -1, -1]) == ["right", None]
+    assert "similar name: nypost.com as New York Post" in caplog.text
 
 
 def test_the_very_name_settles_between_outlets_that_share_a_key():
@@ -55,10 +63,12 @@ def test_nela_labels_follow_allsides_and_then_media_bias_fact_check(tmp_path, ca
         "Picket,left_center_bias,,,,right\n"
         "Sentry,questionable_source,1,Lean Right,agree,\n"
         "Jest,satire,,,,left\n"
+        "Absent,left_bias,,Right,,\n"
     )
     outlets = pl.Series(["Almanac", "Picket", "Sentry", "Jest"])
     assert rate_outlets(outlets, tmp_path / "labels.csv").to_list() == ["center", "left", "right", None]
     assert "Almanac (center, not left)" in caplog.text
+    assert "Absent" not in caplog.text
 
 
 @pytest.mark.parametrize(

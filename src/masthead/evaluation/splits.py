@@ -15,6 +15,8 @@ KINDS = ("time", "outlet", "user", "random", "folds")
 HASHTAG = "hashtag"
 """Posts under one hashtag tell one story, so stories with this column keep each on one side too."""
 TEST_SHARE = 0.18
+STRATUM = "stratum"
+"""Where stories have this column, every fold of outlets gets about as many of each of its values."""
 _FEWEST_FOR_ONE_CUT = 1000
 """Below this many rows every row is tested, in folds."""
 _FEWEST_FOR_TIME = 200
@@ -96,7 +98,7 @@ def _attempt(
             and len(stories) >= _FEWEST_FOR_ONE_CUT
             and distinct >= _FEWEST_GROUPS_FOR_ONE_CUT
         )
-        folds = _deal(groups, 1 if one_cut else parts, seed)
+        folds = _deal(groups, 1 if one_cut else parts, seed, stories.get_column(STRATUM, default=None))
     if not folds:
         return "most rows have the same time"
     if HASHTAG in stories:
@@ -153,7 +155,9 @@ def _latest(times: pl.Series) -> tuple[Fold, ...]:
     return (Fold(np.flatnonzero(~late), np.flatnonzero(late)),)
 
 
-def _deal(groups: NDArray[np.uint64], folds: int, seed: int) -> tuple[Fold, ...]:
+def _deal(
+    groups: NDArray[np.uint64], folds: int, seed: int, strata: pl.Series | None = None
+) -> tuple[Fold, ...]:
     """Whole groups, dealt at random into `folds` parts of about one size; or one part of `TEST_SHARE`."""
     _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
@@ -171,6 +175,12 @@ def _deal(groups: NDArray[np.uint64], folds: int, seed: int) -> tuple[Fold, ...]
         order = order[np.argsort(-sizes[order], kind="stable")]
         turn = np.arange(len(order)) % (2 * folds)
         part_of_group[order] = np.minimum(turn, 2 * folds - 1 - turn)
+        if strata is not None:
+            usual = (
+                strata.to_frame().group_by(group=pl.Series(group_of_row)).agg(pl.col(STRATUM).mode().min())
+            )
+            ranks = usual.sort("group")[STRATUM].rank("dense").to_numpy()
+            part_of_group[order[np.argsort(ranks[order], kind="stable")]] = np.arange(len(order)) % folds
     parts = part_of_group[group_of_row]
     return tuple(
         Fold(np.flatnonzero(parts != part), np.flatnonzero(parts == part))

@@ -15,9 +15,11 @@ _MOST_GROUPS = 60
 _MOST_MONTHS = 600
 _MOST_LABELS = 6
 _LINE_HEIGHT = 22
+_SLIGHT = 0.05
+"""A lean nearer to zero than this is not worth a verdict, however sure."""
 _SUBJECTS = {LEAN_SCORE: "Lean", EXPECTED: "Forecast", SHARE: "Topics"}
 _AXES = {
-    LEAN_SCORE: "← left      lean score      right →",
+    LEAN_SCORE: "← left  ·  lean score  ·  right →",
     EXPECTED: "Mean forecast",
     SHARE: "Share of stories",
 }
@@ -61,16 +63,17 @@ def _verdict(summary: Summary, table: pl.DataFrame, groups: int) -> str:
     counts = f"{counted(summary.stories, 'story', 'stories')} in {counted(groups, 'group')}{within}."
     if summary.measure != LEAN_SCORE:
         return counts
-    left, right = int((table["high"] < 0).sum()), int((table["low"] > 0).sum())
+    left, right = int((table["high"] < -_SLIGHT).sum()), int((table["low"] > _SLIGHT).sum())
     neither = groups - left - right
-    return f"{counts} Clearly left of zero: {left:,}. Clearly right: {right:,}. Neither: {neither:,}."
+    return f"{counts} Clearly left of −{_SLIGHT}: {left:,}. Clearly right of {_SLIGHT}: {right:,}. Neither: {neither:,}."
 
 
 def _on_an_axis(rows: pl.DataFrame, measure: str) -> Spec:
     rows = rows.sort("value", descending=measure != LEAN_SCORE, maintain_order=True)
     order = alt.EncodingSortField("place", op="min")
     base = alt.Chart().encode(
-        y=alt.Y("group:N", sort=order, title=None, axis=alt.Axis(grid=True)), tooltip=_tooltip()
+        y=alt.Y("group:N", sort=order, title=None, axis=alt.Axis(grid=True, labelLimit=200)),
+        tooltip=_tooltip(),
     )
     axis = alt.Axis(orient="top", format="%" if measure == SHARE else "~r")
     along = alt.X("value:Q", title=_AXES[measure], scale=_scale(rows, measure), axis=axis)

@@ -10,7 +10,7 @@ from masthead.archive.flat import flat_column
 
 _ADDRESS = re.compile(r"(?:[a-z]+://)?(?:www\d?\.)?((?:[\w-]+\.)+[a-z]{2,})(?:[:/?#]\S*)?")
 _ENDING = re.compile(r"(?:\.(?:co|com|org|net|gov|ac|go))?\.[a-z]+$")
-_EDITION = re.compile(r"^(?:m|mobile|amp|edition)\.(?=.)")
+_EDITION = re.compile(r"^(?:m|mobile|amp|edition|news)\.(?=.)")
 
 
 def outlet_key(name: str) -> str:

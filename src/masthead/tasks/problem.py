@@ -7,8 +7,10 @@ import numpy as np
 
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError
-from masthead.evaluation.splits import Holdout, Rows, among, hold_out
+from masthead.evaluation.splits import STRATUM, Holdout, Rows, among, hold_out
 from masthead.tasks.labelled import Labelled
+from masthead.tasks.lean import Lean
+from masthead.tasks.lean_outlets import outlet_keys
 from masthead.tasks.levels import Levels
 from masthead.tasks.predictors.two_levels import level_by_level
 from masthead.tasks.recipes.recipe import Examples, Fit, Recipe
@@ -57,4 +59,10 @@ class Problem:
 
 
 def holdout_for(task: Task, rows: Labelled, kind: str | None, work: Work) -> Holdout:
-    return hold_out(rows.stories, rows.copies, kind=kind, by=task.unseen, folds=task.folds, seed=work.seed)
+    stories = rows.stories
+    if "outlet" in stories:
+        stories = stories.with_columns(outlet=outlet_keys(stories["outlet"]))
+    if isinstance(task, Lean):
+        # A fold that took most outlets of a side would test a model that hardly knows that side.
+        stories = stories.with_columns(rows.target.alias(STRATUM))
+    return hold_out(stories, rows.copies, kind=kind, by=task.unseen, folds=task.folds, seed=work.seed)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,19 +16,38 @@ from masthead.tasks.lean_outlets import outlet_key, outlet_names
 
 _NELA_RATERS = ("allsides, bias_rating", "media bias / fact check, label")
 """The columns of NELA-GT-2018's labels that are about lean, the more trusted first."""
-_MOST_LISTED = 20
+_MOST_LISTED = 100
+
+
+class Listing(NamedTuple):
+    """A line of the ratings."""
+
+    name: str
+    sides: tuple[str, ...]
+    """Those that its raters give, the most trusted first."""
 
 
 def rate_outlets(outlets: pl.Series, ratings: Source) -> pl.Series:
     """Each row's side, or null. Says which outlets are rated in two ways, unrated, or not found."""
     table = read_archive(ratings)
-    rated = _ratings(table)
+    raters = _lean_columns(table)
+    rated = _ratings(table, raters)
+    shortened = _by_initials(rated)
     names = outlet_names(outlets)
     sizes = names.drop_nulls().rename("name").value_counts().sort("count", "name", descending=[True, False])
-    found = {name: _listings(name, rated) for name in sizes["name"]}
-    sides = {name: {side for _, side in listings if side} for name, listings in found.items()}
+    found = {name: _listings(name, rated, shortened) for name in sizes["name"]}
+    sides = {name: {each.sides[0] for each in listings if each.sides} for name, listings in found.items()}
     settled = {name: min(theirs) for name, theirs in sides.items() if len(theirs) == 1}
 
+    used = [(name, each) for name in settled for each in found[name] if each.sides]
+    _list(
+        "Matched by a similar name",
+        (f"{name} as {each.name}" for name, each in used if outlet_key(name) != outlet_key(each.name)),
+    )
+    _list(
+        f"Where ratings conflict, following {raters[0]!r}",
+        (f"{name} ({', not '.join(each.sides)})" for name, each in used if len(each.sides) > 1),
+    )
     _list(f"Not found in {table.name}, so left out", (name for name in found if not found[name]))
     _list("Listed with no lean, so left out", (name for name in found if found[name] and not sides[name]))
     _list(
@@ -47,29 +67,33 @@ def rate_outlets(outlets: pl.Series, ratings: Source) -> pl.Series:
     return result
 
 
-Listing = tuple[str, str | None]
-"""An outlet's name in the ratings, and its side."""
-
-
-def _listings(name: str, rated: dict[str, list[Listing]]) -> list[Listing]:
+def _listings(name: str, rated: dict[str, list[Listing]], shortened: dict[str, set[str]]) -> list[Listing]:
     """The same name is preferred to the same key, so that `abc.es` and `abc.net.au` can both be rated."""
     key = outlet_key(name)
+    in_full = shortened.get(key, set())
     # `yahoo.com` is `Yahoo News`, and `buzzfeednews.com` is `Buzzfeed`.
-    alike = rated.get(key) or rated.get(f"{key}news") or rated.get(key.removesuffix("news"), [])
-    return [each for each in alike if each[0].strip().casefold() == name.strip().casefold()] or alike
+    keys = [key, f"{key}news", key.removesuffix("news"), *(in_full if len(in_full) == 1 else ())]
+    alike = next((rated[each] for each in keys if each in rated), [])
+    return [each for each in alike if each.name.strip().casefold() == name.strip().casefold()] or alike
 
 
-def _ratings(table: Archive) -> dict[str, list[Listing]]:
-    raters = _lean_columns(table)
+def _by_initials(rated: dict[str, list[Listing]]) -> dict[str, set[str]]:
+    """`nydailynews` leads to the key of `New York Daily News`."""
+    shortened = defaultdict(set)
+    for key, listings in rated.items():
+        words = listings[0].name.casefold().removeprefix("the ").split()
+        if len(words) > 2:
+            shortened[outlet_key(" ".join([words[0][0], words[1][0], *words[2:]]))].add(key)
+    return dict(shortened)
+
+
+def _ratings(table: Archive, raters: list[str]) -> dict[str, list[Listing]]:
     names = outlet_names(_outlet_column(table, raters))
     verdicts = [read_sides(table.frame[rater]) for rater in raters]
-    rated, disputed = defaultdict(list), []
+    rated = defaultdict(list)
     for name, *given in zip(names, *verdicts, strict=True):
-        sides = list(dict.fromkeys(filter(None, given)))
         if name is not None:
-            rated[outlet_key(name)].append((name, sides[0] if sides else None))
-            disputed += [f"{name} ({sides[0]}, not {sides[1]})"] if sides[1:] else []
-    _list(f"Where ratings conflict, following {raters[0]!r}", disputed)
+            rated[outlet_key(name)].append(Listing(name, tuple(dict.fromkeys(filter(None, given)))))
     return dict(rated)
 
 
