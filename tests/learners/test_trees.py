@@ -7,7 +7,7 @@ import scipy.sparse
 
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError
-from masthead.learners.trees import Trees
+from masthead.learners.trees import Trees, Watched
 from masthead.learners.trees_flat import FlatTrees
 
 MATRIX = np.random.default_rng(0).random((400, 4), np.float32)
@@ -32,6 +32,23 @@ def test_only_the_seed_changes_a_fit():
         lambda work: fit(work=work).native.tobytes(), [Work(2), Work(2, seed=1)]
     )
     assert [each == fit(work=Work(1)).native.tobytes() for each in side_by_side] == [True, False]
+
+
+@pytest.mark.parametrize("start", [0.0, 5.0])
+def test_watched_rows_keep_the_rounds_that_suit_them_best(start):
+    # Each round halves the way left to 8, so the second lands on the watched rows' 6.
+    margins, rows = np.full(400, start), np.ones(400)
+    trees = Trees.fit(
+        MATRIX,
+        margins + 8 * rows,
+        rounds=10**6,
+        parameters={"eta": 0.5, "lambda": 0},
+        work=Work(),
+        start=margins,
+        watched=Watched(MATRIX, margins + 6 * rows, margins),
+    )
+    assert len(trees.nodes()) == 2
+    assert trees.predict(MATRIX, margins) == pytest.approx(start + 6)
 
 
 def test_a_fit_can_be_cancelled():

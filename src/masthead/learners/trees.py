@@ -8,10 +8,11 @@ independent fits side by side with `Work.map`.
 """
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,16 @@ from masthead.errors import MastheadError
 
 Matrix = Any
 """A dense array, where NaN is missing, or one of SciPy's sparse ones, where every absent entry is."""
+
+_PATIENCE = 10
+
+
+class Watched(NamedTuple):
+    """Rows that are not fitted. The fit keeps the rounds up to their least loss."""
+
+    matrix: Matrix
+    target: NDArray[Any]
+    start: NDArray[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,7 @@ class Trees:
         weights: NDArray[Any] | None = None,
         start: NDArray[Any] | None = None,
         column_weights: NDArray[Any] | None = None,
+        watched: Watched | None = None,
     ) -> Self:
         """`parameters` are XGBoost's. `start` is each row's margin before the first tree; a model that was
         fitted with one needs one to predict. `column_weights` are each column's odds of being sampled."""
@@ -48,10 +60,22 @@ class Trees:
         rows = xgboost.DMatrix(
             matrix, target, weight=weights, base_margin=start, feature_weights=column_weights, nthread=1
         )
-        booster = xgboost.Booster({"seed": work.seed, **parameters, "nthread": 1, "verbosity": 0}, [rows])
+        held = watched and xgboost.DMatrix(
+            watched.matrix, watched.target, base_margin=watched.start, nthread=1
+        )
+        # The booster keeps the margins of the matrices that it is given here, so a round adds only its trees.
+        cached = [rows, held] if watched else [rows]
+        booster = xgboost.Booster({"seed": work.seed, **parameters, "nthread": 1, "verbosity": 0}, cached)
+        least, kept = math.inf, 1
         for done in range(rounds):
             work.report("", done, rounds)
             booster.update(rows, done)
+            if watched:
+                if (loss := float(booster.eval(held).rpartition(":")[2])) < least:
+                    least, kept = loss, done + 1
+                elif done + 1 - kept >= _PATIENCE:
+                    break
+        booster = booster[:kept] if watched else booster
         return cls(np.frombuffer(booster.save_raw("ubj"), np.uint8), matrix.shape[1])
 
     def predict(self, matrix: Matrix, start: NDArray[Any] | None = None) -> NDArray[np.float32]:
