@@ -1,5 +1,6 @@
 """From an archive's own columns to a table of stories, whose columns are named for their roles."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self, cast
@@ -104,11 +105,7 @@ class StoryReader:
             if role == "time":
                 columns[LOCAL_TIME] = times.local
                 settled = replace(settled, zone=times.zone, day_first=times.day_first)
-        joined = (
-            pl.concat_str(*texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(*texts)
-        )
-        all_text = pl.when(~joined.str.contains(NO_TEXT)).then(joined).alias(ALL_TEXT)
-        return settled, pl.DataFrame(columns).with_columns(all_text)
+        return settled, _with_all_text(columns, list(texts))
 
     def for_parts(self, parts: Parts, date_format: str | None = None) -> Self:
         """This reader with the order of dates and the zone settled, so that every part is read alike."""
@@ -167,6 +164,17 @@ class StoryReader:
 
 def _telling_dates(part: Archive, work: Work) -> pl.Series:
     return telling_dates(part.frame.to_series())
+
+
+def _with_all_text(columns: dict[str, pl.Series], texts: list[str]) -> pl.DataFrame:
+    # For one story, waking polars' threads would take a quarter of the time of predicting it.
+    if len(columns[texts[0]]) == 1:
+        story = "\n".join(text for role in texts if (text := columns[role].item()) is not None)
+        if not re.match(NO_TEXT.replace(r"\z", r"\Z"), story):
+            return pl.DataFrame(columns | {ALL_TEXT: pl.Series([story], dtype=pl.String)})
+    joined = pl.concat_str(texts, separator="\n", ignore_nulls=True) if len(texts) > 1 else pl.col(texts[0])
+    all_text = pl.when(~joined.str.contains(NO_TEXT)).then(joined).alias(ALL_TEXT)
+    return pl.DataFrame(columns).with_columns(all_text)
 
 
 def _nulls(archive: Archive) -> pl.Series:
