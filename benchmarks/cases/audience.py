@@ -145,15 +145,26 @@ def _cosine_tops(news: pl.DataFrame, history: pl.DataFrame) -> list[Any]:
 def recommending_speed(bench: Bench) -> Table:
     """The ten best of mind_news for 20,000 simulated readers of 20 articles each, in process. Masthead also
     finds copies, uses the sections and gives reasons. The peer is scikit-learn's TF-IDF, a sparse product
-    of tastes and articles in blocks, and `argpartition`.
+    of tastes and articles in blocks, and `argpartition`. The last column compares the search with scoring
+    every article, for the real readers of mind_impressions' `valid`.
     """
     news = bench.read("mind_news")
     picks = np.random.default_rng(0).integers(len(news), size=_READERS * _READS)
     history = pl.DataFrame({"user": np.arange(_READERS).repeat(_READS), "id": news["id"].gather(picks)})
     ours = timed(partial(masthead.recommend, news, history, section="label", threads=THREADS))[0]
     peer = timed(partial(_cosine_tops, news, history), repeats=2)[0]
-    rows = [["`recommend`", seconds(ours), times_as_fast(ours, peer)], ["TF-IDF cosine", seconds(peer), ""]]
-    return Table("Audience: speed of recommending", ["", "Time", "Faster"], rows)
+    rows = [
+        ["`recommend`", seconds(ours), times_as_fast(ours, peer), f"{_found_of_best(bench, news):.0%}"],
+        ["TF-IDF cosine", seconds(peer), "", "100%"],
+    ]
+    return Table("Audience: speed of recommending", ["", "Time", "Faster", "Finds of its own ten best"], rows)
+
+
+def _found_of_best(bench: Bench, news: pl.DataFrame) -> float:
+    readers = bench.read("mind_impressions").filter(split="valid").select(user="id", id="history")
+    rank = partial(masthead.recommend, news, readers.explode("id"), section="label", top=10)
+    exact = rank(candidates=readers.select("user").join(news.select("id"), how="cross"))
+    return len(rank().join(exact, on=["user", "id"])) / len(exact)
 
 
 def portraits_speed(bench: Bench) -> Table:
@@ -163,7 +174,7 @@ def portraits_speed(bench: Bench) -> Table:
     posts, model = bench.data / "weibo_posts.parquet", bench.scratch / "interests.masthead"
     masthead.train(masthead.hashtags(posts, map=bench.read("weibo_topics")), _LEVELS, output=model)
     shared = [model, posts, "-o", bench.scratch / "out.parquet", "--threads", THREADS]
-    commands = {
+    commands: dict[str, list[object]] = {
         "`predict`": ["predict"],
         "`portraits`": ["portraits"],
         "`portraits --by month --report`": ["portraits", "--by=month", "--report", bench.scratch / "a.html"],

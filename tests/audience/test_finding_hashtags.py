@@ -37,6 +37,8 @@ CASES = {
     "#世界杯# what a match #WorldCup": ["世界杯", "worldcup"],
     "We are #1, and issue #42 is shut": [],
     "C# and F# are languages": [],
+    "#coding in C# today": ["coding"],
+    "#维生素 C#": ["维生素 c"],
     "see https://example.org/page#top now": [],
     "https://example.org/#/news?x=1 and https://example.org/a?b=1#c": [],
     "it&#39;s fine": [],
@@ -75,9 +77,7 @@ def test_only_the_unwanted_hashtag_goes(text, left):
     assert without(text, "rovers") == left
 
 
-@given(
-    st.lists(st.sampled_from(["#goal", "#球赛#", "#other", "#网球#", "word", "今天", "C#", "!"]), max_size=9)
-)
+@given(st.lists(st.sampled_from(["#goal", "#球赛#", "#other", "#网球#", "word", "今天", "!"]), max_size=9))
 def test_spaced_hashtags_of_both_kinds_never_swallow_each_other(words):
     text = " ".join(words)
     assert found(text) == list(dict.fromkeys(word.strip("#") for word in words if word.startswith("#")))

@@ -1,6 +1,7 @@
 import base64
 import gzip
 import json
+import shutil
 from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
@@ -106,3 +107,31 @@ def test_periods_suit_the_times(topic_model, posts, tmp_path, read_page, times, 
     dated = posts.head(len(times)).with_columns(time=pl.Series(times, dtype=pl.Datetime))
     masthead.portraits(topic_model, dated, report=tmp_path / "a.html")
     assert data_of(read_page(tmp_path / "a.html"))["periods"][:2] == periods
+
+
+def test_users_are_found_by_name_and_by_main_interest(model, posts, tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if (
+        chromium := next(
+            filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+        )
+    ) is None:
+        pytest.skip("no Chromium on PATH")
+    fans = posts.tail(3).with_columns(user=pl.lit("fan"), text=pl.Series(["goal", "league coach", "medal"]))
+    masthead.portraits(model, pl.concat([posts, fans]), report=tmp_path / "a.html")
+    with playwright.sync_playwright() as driver:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        page = driver.chromium.launch(executable_path=chromium, args=flags).new_page()
+        page.goto((tmp_path / "a.html").as_uri())
+        page.get_by_label("Name").fill("Ｕ12")
+        assert sorted(page.locator("#found a").all_inner_texts()) == [
+            "u12",
+            *(f"u12{last}" for last in range(10)),
+        ]
+        page.keyboard.press("Enter")
+        page.locator("#user h2:text-is('u12')").wait_for()
+        own = posts.filter(user="u12")["text"]
+        assert {quote.split("\n")[0] for quote in page.locator("#user .quote").all_inner_texts()} == set(own)
+        page.get_by_label("Name").fill("")
+        page.get_by_label("Main interest").select_option(label=MARKUP)
+        assert page.locator("#found a").all_inner_texts() == ["fan"]

@@ -43,9 +43,12 @@ class Catalogue:
         words, width = _words(stories[ALL_TEXT], work)
         values, facet_names = _facets(facets, len(stories), width)
         fresh, popular = _freshness(stories), _popularity(reads, len(stories))
-        why = pl.when(pl.Series(fresh > np.maximum(popular, _FRESH_WEIGHT / 2))).then(pl.lit("recent"))
         why = (
-            why.when(pl.Series(popular > 0)).then(pl.lit("read by others")).otherwise(pl.lit("not read yet"))
+            pl.when(pl.Series(fresh > np.maximum(popular, _FRESH_WEIGHT / 2)))
+            .then(pl.lit("recent"))
+            .when(pl.Series(popular > 0))
+            .then(pl.lit("read by others"))
+            .otherwise(pl.lit("not read yet"))
         )
         articles = Articles(
             words,

@@ -19,9 +19,13 @@ def read_map(archive: Archive) -> pl.DataFrame:
     named = {name.strip().casefold().replace(" ", "_"): name for name in archive.frame.columns}
     levels = {LABEL: archive.column(LABEL)} | ({FINE: named[FINE]} if FINE in named else {})
     key = archive.frame[named.get("hashtag") or _first_text(archive, *levels.values())]
-    labels = {level: Topic.read_target(archive.frame[name]) for level, name in levels.items()}
+    labels = pl.DataFrame({level: Topic.read_target(archive.frame[name]) for level, name in levels.items()})
     typed = pl.lit(key.cast(pl.String))
-    rows = pl.select(hashtag=folded(typed), spelling=unsigned(typed), **labels).drop_nulls(["hashtag", LABEL])
+    rows = (
+        pl.select(hashtag=folded(typed), spelling=unsigned(typed))
+        .hstack(labels)
+        .drop_nulls(["hashtag", LABEL])
+    )
     if rows.is_empty():
         raise MastheadError(f"No row of {archive.name} has both a hashtag, in {key.name!r}, and a label.")
     notes.tell(f"The map has {notes.counted(rows['hashtag'].n_unique(), 'hashtag')}, in {key.name!r}.")

@@ -110,7 +110,7 @@ def place(
         own = groups[run] - groups[run.start]
         sums = np.zeros((own[-1] + 1, len(parents)))
         part = Placing(np.empty(len(own), np.int32), np.zeros(len(own), np.float32), sums)
-        _place(*chances(story[run]), parents, own, weights[run], float(min_confidence), *part)
+        _place(*chances(story[run]), parents, own, weights[run], float(min_confidence), part)
         return part
 
     sums = np.zeros((groups[-1] + 1, len(parents)))
@@ -126,7 +126,7 @@ def likeliest(interests: Interests, sums: NDArray[np.float64]) -> pl.DataFrame:
     rows = len(sums)
     chosen = Placing(np.empty(rows, np.int32), np.zeros(rows, np.float32), np.zeros((1, sums.shape[1])))
     nobody = np.zeros(rows, np.int64), np.zeros(rows)
-    _place(sums.astype(np.float32), sums.any(axis=1), interests.parents, *nobody, 0.0, *chosen)
+    _place(sums.astype(np.float32), sums.max(axis=1) > 0, interests.parents, *nobody, 0.0, chosen)
     named = interests.names[chosen.best].with_columns(confidence=chosen.confidence.astype(float).round(4))
     return named.select(pl.when(pl.Series(chosen.best != UNPLACED)).then(pl.all()))
 
@@ -143,11 +143,10 @@ def _place(
     groups: NDArray[np.int64],
     weights: NDArray[np.float64],
     min_confidence: float,
-    best: NDArray[np.int32],
-    confidence: NDArray[np.float32],
-    sums: NDArray[np.float64],
+    placing: Placing,
 ) -> None:
-    """As in `predict`, the best is the likeliest child of the likeliest parent, whose is the confidence."""
+    """As in `predict`, the best is the likeliest child of the likeliest parent."""
+    best, confidence, sums = placing
     for post in range(len(best)):
         own, best[post] = chances[post], UNPLACED
         total = family = most = 0.0

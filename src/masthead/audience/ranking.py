@@ -6,7 +6,7 @@ An article's score is how much more it suits this reader than a reader of everyt
     + sum over its facets of (sqrt(the value's share of the reads) - sqrt(its share of all articles))
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from masthead.kernels.compiling import inlined, kernel
 WORD_WEIGHT = 4.0
 NONE = -1
 ALREADY_READ = -2
+ZERO = cast(int, np.int64(0))
+"""To start a count. With a plain 0, numba would compile whatever it is passed to a second time."""
 _FAINTEST_LIKENESS = 0.1
 """A smaller part of the score is no reason to give."""
 
@@ -81,7 +83,7 @@ def learn_taste(articles: Articles, reads: SparseRows, reader: int, room: Scratc
     for at in range(first, last):
         total, squares = total + reads.values[at], squares + reads.values[at] ** 2
         room.read[articles.cluster[reads.columns[at]]] = True
-    scale, words = WORD_WEIGHT / np.sqrt(squares) if squares else 0.0, np.int64(0)
+    scale, words = WORD_WEIGHT / np.sqrt(squares) if squares else 0.0, ZERO
     for at in range(first, last):
         words = _add(articles.words, reads.columns[at], np.float32(scale * reads.values[at]), room, words)
     touched = words

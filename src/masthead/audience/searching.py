@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from masthead.audience.catalogue import entry_rows
 from masthead.audience.ranking import (
+    ZERO,
     Articles,
     Scratch,
     forget_taste,
@@ -140,7 +141,7 @@ def search_best(
     lists, shortlist, top = index.lists, search.shortlist, search.top
     for reader in range(len(chosen)):
         touched, usual = learn_taste(articles, reads, reader, room)
-        columns = met = listed = found = np.int64(0)
+        columns = met = listed = found = ZERO
         for column in room.touched[:touched]:
             promise = room.taste[column] * index.reach[column]
             columns = _offer(search.columns, 0, len(search.columns.items), columns, column, promise)

@@ -80,7 +80,7 @@ def portraits(
 
 def _posted(source: Archive, options: Options) -> pl.DataFrame:
     found = guess_roles(source, given_roles(options), ignore=listed(options.get("ignore")))
-    roles = {role: found[role] for role in ("user", "time") if role in found}
+    roles: dict[str, str] = {role: found[role] for role in ("user", "time") if role in found}
     posts = pl.DataFrame({"user": names(needed(roles, "user", source))}).with_row_index("story")
     notes.tell(f"Read {notes.counted(len(posts), 'row')}. Using {describe_roles(roles)}.")
     return with_user(with_times(posts, source, roles, options), source)
