@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
 from masthead.archive.spill import Held, Spill
-from masthead.kernels.compiling import kernel
+from masthead.kernels.compiling import inlined, kernel
 from masthead.kernels.lanes import prefetch
 from masthead.mining.copies.sketches import PLACES, Method, agreement
 
@@ -25,7 +25,10 @@ _OFFER_BITS = ROW_BITS + 7
 MOST_ROWS_A_PART = 1 << 63 - _OFFER_BITS
 _NEIGHBOURS = 3
 _LOOK_AHEAD = 16
-_BYTES_A_ROW = 20
+_CACHED_WORDS = 1 << 16
+"""Up to this size a finer sieve costs nothing, as it stays in a core's cache."""
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_BYTES_A_ROW = 16
 _BYTES_A_SHARED_KEY = PLACES + 56
 _TASKS_IN_THE_BUDGET = 6
 
@@ -95,11 +98,11 @@ def _offers_of_band(
     loaded = [part.keys.within(band * n, band * n + n).load() for part, n in zip(parts, sizes, strict=True)]
     keys, ranks = loaded[0] if len(parts) == 1 else np.concatenate(loaded), held_ranks.load()
     del loaded
-    rows, seen = (
-        np.empty(len(keys), np.int64),
-        np.zeros(1 << (len(keys) // slices // 2).bit_length(), np.uint64),
-    )
-    rows = rows[: _shared_keys(keys, ranks, slices, number, seen, rows)]
+    words = max(len(keys) // slices // 4, min(len(keys), _CACHED_WORDS - 1))
+    seen = np.zeros(1 << words.bit_length(), np.uint64)
+    sieved = np.empty(len(keys), np.uint32)
+    rows = sieved[: _shared_keys(keys, ranks, slices, number, seen, sieved)].astype(np.int64)
+    del seen, sieved
     keys, ranks = keys[rows], ranks[rows]
 
     firsts = np.cumsum([0, *sizes])
@@ -129,27 +132,33 @@ def _shared_keys(
     slices: int,
     number: int,
     seen: NDArray[np.uint64],
-    rows: NDArray[np.int64],
+    rows: NDArray[np.uint32],
 ) -> int:
     """Write every row whose key is in the slice and may occur twice; return how many.
 
     Most keys occur once, and this sieve is cheaper than sorting them. A word of `seen` has 32 bits for
     "seen" and, above them, 32 for "seen again".
     """
-    mask, half, one = np.uint64(len(seen) - 1), np.uint64(32), np.uint64(1)
+    mask, half = np.uint64(len(seen) - 1), np.uint64(32)
     inside = found = np.uint64(0)
     for row in range(len(keys)):
-        key = np.uint64(keys[row])
-        if ranks[row] >= 0 and np.int64(key) * slices >> 32 == number:
-            word, bit = key >> np.uint64(5) & mask, one << (key & np.uint64(31))
-            seen[word] |= (seen[word] & bit) << half | bit
-            rows[inside] = row
-            inside += one
+        rows[inside] = row
+        inside += np.uint64((ranks[row] >= 0) & (np.int64(keys[row]) * slices >> 32 == number))
     for row in rows[:inside]:
-        key = np.uint64(keys[np.uint64(row)])
+        word, bits = _in_sieve(np.uint64(keys[row]), mask)
+        seen[word] |= (seen[word] & bits) << half | bits
+    for row in rows[:inside]:
+        word, bits = _in_sieve(np.uint64(keys[row]), mask)
         rows[found] = row
-        found += seen[key >> np.uint64(5) & mask] >> half + (key & np.uint64(31)) & one
+        found += np.uint64(seen[word] >> half & bits == bits)
     return np.int64(found)  # type: ignore[return-value]
+
+
+@inlined
+def _in_sieve(key: np.uint64, mask: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The key's word, and its two bits there."""
+    one = np.uint64(1)
+    return key >> np.uint64(5) & mask, one << (key & np.uint64(31)) | one << (key * _MIXER >> np.uint64(59))
 
 
 @kernel
