@@ -25,7 +25,7 @@ def _with_wrong_labels(bench: Bench, name: str) -> tuple[pl.DataFrame, NDArray[n
 
 def _by_masthead(rows: pl.DataFrame) -> NDArray[np.int64]:
     lines = masthead.check(rows, "label", threads=THREADS).lines()
-    return lines.filter(finding="label")["row"].to_numpy() - 1
+    return np.asarray(lines.filter(finding="label")["row"] - 1)
 
 
 def _by_cleanlab(rows: pl.DataFrame) -> NDArray[np.int64]:

@@ -36,7 +36,7 @@ def find(subject: Subject) -> Iterator[Finding]:
                 f"Found {counted(len(cut), 'text')} in {quoted(column)} that may be cut off.",
                 "Export or collect the whole texts. Failing that, predict on texts that are cut alike.",
                 column,
-                suspects(cut["row"], cut["sign"] + ": '" + ending + "'"),
+                suspects(cut["row"], cut["sign"] + ": '…" + ending + "'"),
             )
 
 

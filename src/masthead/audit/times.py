@@ -49,7 +49,7 @@ def find(subject: Subject) -> Iterator[Finding]:
         blank, unread = is_missing(typed), subject.stories["time"].gather(rows).is_null()
         faults = [
             (unread & ~blank, "cannot be read as a date", "Correct them, or give --date-format."),
-            (~unread, "is far from the others, or in the future", "Correct them, or empty those cells."),
+            (~unread, "is a placeholder or an unlikely date", "Correct them, or empty those cells."),
         ]
         for faulty, fault, remedy in faults:
             if faulty.any():

@@ -27,7 +27,7 @@ def check(
     report: FilePath | None = None,
     **options: Unpack[Options],
 ) -> Audit:
-    """Audit the archive, and with a `target` its labels or counts too. The options are those of `train`.
+    """Audit the archive, and with a `target` its labels or counts too. Roles are given as to `train`.
 
     What would stop `train` is a finding here, not an error. The result has the `findings`, each with its
     remedy, and a `table` with a line for each suspect row or column, which `output` gets too.

@@ -14,7 +14,7 @@ from masthead.audit.times import credible_days
 from masthead.reports.charts import Spec, spec
 from masthead.reports.page import write_page
 
-_ROWS = 50
+_ROWS, _OPENING = 50, 130
 _LABELS = 40
 _PERIODS = (("day", "1d", 120), ("week", "1w", 800), ("month", "1mo", 4000), ("quarter", "1q", 11_000))
 """Each with the longest span, in days, that it serves."""
@@ -27,11 +27,11 @@ def write_report(
         path,
         "audit.html",
         kind="Audit",
-        title=Path(audit.archive).name,
+        title=f"Audit of {Path(audit.archive).name}",
         verdict=audit.verdict,
         doubtful=not audit.clean,
         audit=audit,
-        findings=[(finding, audit.examples(finding, _ROWS)) for finding in audit.findings],
+        findings=[(finding, audit.examples(finding, _ROWS, _OPENING)) for finding in audit.findings],
         timeline=_timeline(credible_days(subject).drop_nulls()),
         labels=[_labels(target) for target in targets if target.shape != "count"],
     )
