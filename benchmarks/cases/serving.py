@@ -17,9 +17,12 @@ from statistics import median
 from typing import Any
 from unittest import SkipTest
 
+import polars as pl
+
 import masthead
 from benchmarks.bench import THREADS, Bench, Table, seconds, timed, times_as_fast
 from benchmarks.peers import by_character, fasttext_file, train_fasttext
+from masthead.jobs.demo import SAMPLE
 from masthead.jobs.desk.runs import CRASHED
 
 _OURS, _THEIRS = "/api/models/topics/predict", "/fasttext"
@@ -104,33 +107,40 @@ def _trained(bench: Bench) -> tuple[Any, Any, list[str]]:
 
 
 def calls(bench: Bench) -> Table:
-    """One `http.client` connection, kept alive, to a server with a model of nlpcc_headlines. Single calls
-    are medians of 2,000, taken in turns, each with another test headline; the batch is the best of five.
-    fastText, trained as for topics, is one more route of the same server, with the same JSON parser.
+    """One `http.client` connection, kept alive, to a server with a model of nlpcc_headlines, and the sample's
+    models of lean and of comments. Single calls are medians, taken in turns with `/healthz` and each with
+    another story; the batch is the best of five. fastText, trained as for topics, is one more route of the
+    same server, with the same JSON parser.
     """
     train, _, titles = _trained(bench)
     fasttext_file(train["title"], train["label"], bench.scratch / "peer.txt")
+    for target in ("lean", "comments"):
+        masthead.train(SAMPLE / "stories.csv", target, output=bench.scratch / f"{target}.masthead")
+    stories = [json.dumps({"rows": [row]}).encode() for row in pl.read_csv(SAMPLE / "stories.csv").to_dicts()]
+    headlines = [_rows([title]) for title in titles[:2000]]
+
+    def single(name: str, path: str, bodies: list[bytes]) -> list[str]:
+        def took(path: str, body: bytes | None = None) -> float:
+            return timed(partial(_call, connection, path, body), 1)[0]
+
+        health, own = map(
+            median, zip(*((took("/healthz"), took(path, body)) for body in bodies), strict=True)
+        )
+        return [name, f"{own * 1e3:.2f} ms", f"{own / health:.1f} times `/healthz` ({health * 1e3:.2f} ms)"]
+
     with _server(bench) as (port, _), _connect(port) as connection:
-        times: dict[str, list[float]] = {"/healthz": [], _OURS: [], _THEIRS: []}
-        for title in titles[:2000]:
-            for path, taken in times.items():
-                body = None if path == "/healthz" else _rows([title])
-                taken.append(timed(partial(_call, connection, path, body), 1)[0])
-        health, one, peer_one = map(median, times.values())
+        rows = [
+            single("One headline, topic", _OURS, headlines),
+            single("One headline, fastText", _THEIRS, headlines),
+            single("One story, lean", "/api/models/lean/predict", stories),
+            single("One story with its facts, count", "/api/models/comments/predict", stories),
+        ]
         batch, peer_batch = (
             timed(partial(_call, connection, path, _rows(titles)), 5)[0] for path in (_OURS, _THEIRS)
         )
-    rows = [
-        ["`/healthz`", f"{health * 1e3:.2f} ms", "", ""],
-        [
-            "One headline",
-            f"{one * 1e3:.2f} ms",
-            f"{peer_one * 1e3:.2f} ms",
-            f"{one / health:.1f} of `/healthz`",
-        ],
-        [f"{len(titles):,} headlines", seconds(batch), seconds(peer_batch), times_as_fast(batch, peer_batch)],
-    ]
-    return Table("Serving: calls", ["Call", "Masthead", "fastText", "Ratio"], rows)
+    against = f"{times_as_fast(batch, peer_batch)} as fast as fastText ({seconds(peer_batch)})"
+    rows.append([f"{len(titles):,} headlines, topic", seconds(batch), against])
+    return Table("Serving: calls", ["Call", "Time", "Ratio"], rows)
 
 
 def soak(bench: Bench) -> Table:

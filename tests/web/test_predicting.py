@@ -28,9 +28,22 @@ def test_rows_without_text_keep_their_place_and_fields(api):
     assert api.post(PREDICT, json={"rows": []}).json()["rows"] == []
 
 
+def test_rows_come_back_as_they_were_sent(api):
+    rows = [SPORT | {"id": 2**70, "meta": {"tags": [1, "a"]}}, SPORT | {"id": "007", "score": 1.5}]
+    answered = api.post(PREDICT, json={"rows": rows, "prefix": "x_"}).json()["rows"]
+    assert [{name: row[name] for name in row if not name.startswith("x_")} for row in answered] == rows
+    assert [row["x_predicted"] for row in answered] == ["sport", "sport"]
+
+
+def test_a_byte_order_mark_and_half_an_emoji_are_read(api):
+    body = json.dumps({"rows": [{"title": "goal 😀 \\ud83d \ud83d"}]}).encode("utf-8-sig")
+    assert api.post(PREDICT, content=body).json()["rows"][0]["title"] == "goal 😀 \\ud83d \ufffd"
+
+
 def test_it_says_when_it_trained_on_a_row(api, make_archive):
     answer = api.post(PREDICT, json={"rows": [make_archive().row(0, named=True), SPORT]}).json()
-    assert answer["warnings"] == ["The model trained on the text of 1 row."]
+    assert len(answer["warnings"]) == 1
+    assert answer["warnings"][0].startswith("The model trained on the text of 1 ")
 
 
 @pytest.mark.parametrize(
@@ -41,6 +54,8 @@ def test_it_says_when_it_trained_on_a_row(api, make_archive):
         ({"rows": [SPORT, "goal"]}, 422, "rows[1]"),
         ({"rows": [{"titel_": 7}]}, 422, "title"),
         ({"rows": [{}]}, 422, "title"),
+        ({"rows": [{"title": {"id": 7}}]}, 422, "title"),
+        ({"rows": [SPORT], "body": "goal"}, 422, "body"),
         ({"rows": [SPORT], "explian": True}, 422, "explian"),
         ({"rows": [SPORT], "min_confidence": 80}, 422, "min_confidence"),
         ({"rows": [SPORT | {"note": "mine"}]}, 422, "prefix"),

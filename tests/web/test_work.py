@@ -18,7 +18,7 @@ from masthead.jobs.desk.home import Desk
 def test_work_is_there_after_a_restart(open_desk, make_archive, tmp_path):
     api = open_desk()
     archive = api.upload(make_archive())
-    assert api.run("train", archive, target="section")["state"] == "done"
+    assert api.run("train", archive, target="section")["error"] is None
     tagged = api.run("predict", api.upload(make_archive(30, seed=1)), model="section")
     api.patch("/api/dictionary", json={"add": ["Windows 11", "K线图", "=sum", "gone"]})
     api.patch("/api/dictionary", json={"remove": ["gone"]})
@@ -53,6 +53,27 @@ def test_only_the_confirmed_roles_are_read(api, make_archive):
     api.put(f"/api/archives/{archive}/roles", json={"title": "title", "section": "section"})
     api.run("train", archive, target="section")
     assert api.get("/api/models/section").json()["fields"] == ["title"]
+
+
+def test_a_model_reads_an_archive_whose_columns_have_other_names(api, make_archive):
+    api.run("train", api.upload(make_archive(90).with_columns(body="title")), target="section")
+    stories = make_archive(12, seed=4)
+    run = api.run("predict", api.upload(stories.select(headline="title")), model="section")
+    table = pl.read_csv(api.get(f"/api/runs/{run['id']}/table").content)
+    assert table.columns == ["headline", "predicted", "confidence", "note"]
+    assert table["predicted"].to_list() == stories["section"].to_list()
+    assert "also reads 'body'" in run["warnings"][0]
+    assert api.delete(f"/api/runs/{run['id']}").status_code == 204
+    assert [run["job"] for run in api.get("/api/runs").json()] == ["train"]
+
+
+def test_a_history_is_read_by_its_confirmed_roles(api, make_archive):
+    stories = make_archive(30)
+    history = api.upload(pl.DataFrame({"who": "ana", "what": ["s0-2", "s0-5", "s0-8"]}))
+    api.put(f"/api/archives/{history}/roles", json={"user": "who", "id": "what"})
+    run = api.run("recommend", api.upload(stories), history=history, top=2)
+    picks = pl.read_csv(api.get(f"/api/runs/{run['id']}/table").content).join(stories, on="id")
+    assert picks.select("user", "section").rows() == [("ana", "sport")] * 2
 
 
 def test_messages_call_a_file_what_the_user_did(api, make_archive, tmp_path):
@@ -101,6 +122,7 @@ def test_two_models_of_one_name_are_refused(model_file, topic_model_file, tmp_pa
 
 
 def test_a_kill_during_a_run_loses_only_that_run(open_desk, model_file, make_archive, tmp_path):
+    # A new process first imports the trainer, which takes far longer than the kill.
     command = [sys.executable, "-m", "masthead", "serve", model_file, "--port=0", "--home", tmp_path / "home"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:

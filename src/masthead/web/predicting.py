@@ -22,7 +22,7 @@ from masthead.web.problems import FieldError, invalid
 MOST_ROWS = 10_000
 MOST_FIELDS = 500
 _SMALL_BYTES = 4096
-_QUICK_SECONDS = 0.005
+_QUICK_SECONDS = 0.03
 _HALF_PAIR = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 """Whole pairs and escaped backslashes are matched too, as the group, only to be passed over."""
 
@@ -75,7 +75,7 @@ async def predict(request: Request) -> Response:
     served = shelf.ready(name) or await run_in_threadpool(shelf.get, name)
     body = await request.body()
     # Handing a quick call to a thread would cost as much as answering it.
-    is_quick = len(body) <= _SMALL_BYTES and served.seconds < _QUICK_SECONDS
+    is_quick = len(body) <= _SMALL_BYTES and body.count(b"{") * served.seconds < _QUICK_SECONDS
     content = _answer(served, body) if is_quick else await run_in_threadpool(_answer, served, body)
     return Response(content, media_type="application/json")
 

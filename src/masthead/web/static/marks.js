@@ -23,8 +23,9 @@ export class Marks {
     const [old, text] = [this.#text, this.field.value];
     const shorter = Math.min(old.length, text.length);
     let [start, end] = [0, 0];
-    while (start < shorter && old[start] === text[start]) start++;
-    while (start + end < shorter && old.at(-1 - end) === text.at(-1 - end)) end++;
+    const afterCaret = Math.min(shorter, text.length - this.field.selectionEnd); // an edit ends at the caret
+    while (end < afterCaret && old.at(-1 - end) === text.at(-1 - end)) end++;
+    while (start + end < shorter && old[start] === text[start]) start++;
     const typed = Array(text.length - start - end).fill("");
     const kinds = this.#kinds.slice(0, start).concat(typed, this.#kinds.slice(old.length - end));
     [this.#text, this.#kinds] = [text, kinds];
