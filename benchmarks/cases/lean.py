@@ -42,16 +42,19 @@ def _scored(model: Model, rows: pl.DataFrame) -> list[float]:
     return _figures(rows["lean"], chances.to_numpy())
 
 
+def _model(bench: Bench) -> Model:
+    return masthead.train(_side(bench, "train"), "lean", threads=THREADS)
+
+
 def unseen_outlets(bench: Bench) -> Table:
     """Trained on the training rows of `split_media`, titles and bodies, and scored on all its valid and test
-    rows, which come from other outlets (but for cnn.com). Settings were chosen by holding out training
-    outlets. `train` is the best of two runs in a warm process, and includes five folds of self-test and the
-    refit. LinearSVC is one fit on sublinear TF-IDF of words, and its AUROC is of the softmax of its margins.
+    rows. Those come from other outlets, but for cnn.com, cbn.com and wsj.com. Settings were chosen by holding
+    out training outlets. Two thirds of the valid rows are from nytimes.com. LinearSVC is on sublinear TF-IDF
+    of words, and its AUROC is of the softmax of its margins.
     """
     train, tests = _side(bench, "train"), [_side(bench, "test"), _side(bench, "valid")]
-    peer_time, peer = timed(partial(linear_svc, _whole(train).to_list(), train["lean"].to_list()), repeats=1)
-    own_time, model = timed(partial(masthead.train, train, "lean", threads=THREADS), repeats=2)
-    own = [figure for rows in tests for figure in _scored(model, rows)]
+    peer = linear_svc(_whole(train).to_list(), train["lean"].to_list())
+    own = [figure for rows in tests for figure in _scored(_model(bench), rows)]
     theirs = [
         figure
         for rows in tests
@@ -59,11 +62,22 @@ def unseen_outlets(bench: Bench) -> Table:
     ]
     return Table(
         "Lean: unseen outlets",
-        ["", "Test, macro F1", "Test, AUROC", "Valid, macro F1", "Valid, AUROC", "Time", "Faster"],
-        [
-            ["`masthead.train`", *own, seconds(own_time), times_as_fast(own_time, peer_time)],
-            ["TF-IDF and LinearSVC", *theirs, seconds(peer_time), ""],
-        ],
+        ["", "Test, macro F1", "Test, AUROC", "Valid, macro F1", "Valid, AUROC"],
+        [["`masthead.train`", *own], ["TF-IDF and LinearSVC", *theirs]],
+    )
+
+
+def training_speed(bench: Bench) -> Table:
+    """The 26,590 training rows of `split_media`, in a warm process. `train` is the best of two runs, and
+    includes five folds of self-test and the refit. LinearSVC is one fit on sublinear TF-IDF of words.
+    """
+    train = _side(bench, "train")
+    peer, _ = timed(partial(linear_svc, _whole(train).to_list(), train["lean"].to_list()), repeats=1)
+    own, _ = timed(partial(masthead.train, train, "lean", threads=THREADS), repeats=2)
+    return Table(
+        "Lean: training speed",
+        ["`masthead.train`", "TF-IDF and LinearSVC", "Faster"],
+        [[seconds(own), seconds(peer), times_as_fast(own, peer)]],
     )
 
 
@@ -71,7 +85,7 @@ def steadiness(bench: Bench) -> Table:
     """The same model. Each credit line is added to the end of every test article. The texts without politics
     are sib200's English sentences of other categories, and haacked's posts, which are mostly on programming.
     """
-    model, test = masthead.train(_side(bench, "train"), "lean", threads=THREADS), _side(bench, "test")
+    model, test = _model(bench), _side(bench, "test")
     plain = model.predict(test)["lean_score"]
     rows: list[list[object]] = [
         ["Mean size of `lean_score`, test articles", float(plain.abs().to_numpy().mean())]
@@ -102,15 +116,8 @@ def soft_vote(bench: Bench) -> Table:
     the training rows. That is the published method's kind of test, and it rewards recognising the outlet.
     """
     train, test = (_side(bench, side, "split_random") for side in ("train", "test"))
-    elapsed, model = timed(
-        partial(masthead.train, train, "lean", recipe="soft-vote", holdout="random", threads=THREADS),
-        repeats=1,
-    )
-    return Table(
-        "Lean: soft-vote on seen outlets",
-        ["Macro F1", "AUROC", "Time"],
-        [[*_scored(model, test), seconds(elapsed)]],
-    )
+    model = masthead.train(train, "lean", recipe="soft-vote", holdout="random", threads=THREADS)
+    return Table("Lean: soft-vote on seen outlets", ["Macro F1", "AUROC"], [[*_scored(model, test)]])
 
 
 def large(bench: Bench) -> Table:
@@ -132,4 +139,4 @@ def large(bench: Bench) -> Table:
     return Table("Lean: a large archive", ["Articles", "Time", "Peak memory"], [row])
 
 
-CASES = [unseen_outlets, steadiness, soft_vote, large]
+CASES = [unseen_outlets, steadiness, soft_vote, training_speed, large]

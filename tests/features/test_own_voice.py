@@ -2,26 +2,30 @@ import numpy as np
 import polars as pl
 import pytest
 
-from masthead.features.own_voice import IN_TITLE, count_voice, locate_voice, without_quotations
+from masthead.features.own_voice import IN_TITLE, count_voice, locate_voice, passages_of
+
+
+def unquoted(text):
+    passages = passages_of(pl.DataFrame({"all_text": [text]}))
+    return passages.data[passages.starts[1] : passages.starts[2]].tobytes().decode()
 
 
 @pytest.mark.parametrize(
-    "quotation", ['"a b"', "“a b”", "„a b“", "„a b”", "”a b”", "« a b »", "»a b«", "「a b」"]
+    "quotation", ['"a b"', "“a b”", "„a b“", "„a b”", "”a b”", "« a b »", "»a b«", "「a b」", "«a “b” c»"]
 )
 def test_quotations_of_any_custom_are_taken_out(quotation):
-    assert (
-        without_quotations(pl.Series([f"She said {quotation} and {quotation}."])).item()
-        == 'She said " and ".'
-    )
+    assert unquoted(f"She said {quotation} and {quotation}.") == 'She said " and ".'
 
 
-@pytest.mark.parametrize("text", ['An "open one\nends with its" line', '"All of this is quoted."', "", None])
+@pytest.mark.parametrize(
+    "text", ['An "open one\nends with its" line', '"All of this is quoted."', "", 'Ends "']
+)
 def test_other_texts_stay_whole(text):
-    assert without_quotations(pl.Series([text], dtype=pl.String)).item() == text
+    assert unquoted(text) == text
 
 
 def test_a_stray_mark_does_not_turn_the_rest_inside_out():
-    assert without_quotations(pl.Series(['A 5" nail, "bent" and "old"'])).item() == 'A 5" nail, " and "'
+    assert unquoted('A 5" nail, "bent" and "old"') == 'A 5" nail, " and "'
 
 
 def test_terms_are_the_titles_and_the_unquoted_texts_words_marks_and_pairs():

@@ -24,5 +24,5 @@ def test_unevenness_is_chi_squared_within_a_side_for_each_degree_of_freedom(styl
     assert style.unevenness == pytest.approx([0, test.statistic / test.dof, 0], rel=0.01, abs=1e-3)
 
 
-def test_excess_compares_an_outlet_with_the_rest_of_its_side(style):
-    assert style.excess == pytest.approx([1, 180 / (20 / 4 + 1), 0], rel=0.03)
+def test_excess_compares_an_outlet_with_all_others_unless_its_side_shares_the_term(style):
+    assert style.excess == pytest.approx([0, 180 / (20 * 200 / 900 + 1), 0])

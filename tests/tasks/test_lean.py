@@ -234,3 +234,8 @@ def test_folds_share_out_each_sides_outlets_and_keep_an_outlets_spellings_togeth
     folds = [each.outlets for each in masthead.train(rows, "lean").task.stand_ins]
     assert sorted(key for fold in folds for key in fold) == sorted(side_of)
     assert all(len({side_of[key] for key in fold}) == len(fold) for fold in folds)
+
+
+def test_a_large_outlet_is_tested_on_500_of_its_stories():
+    large = stories(520, seed=2).filter(outlet="Picket")
+    assert masthead.train(pl.concat([stories(3), large]), "lean").evaluation.rows == 500 + 11 * 3

@@ -1,6 +1,6 @@
 """Holding rows out the way the future will."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -42,6 +42,13 @@ class Holdout:
     @property
     def tested(self) -> Rows:
         return np.concatenate([fold.test for fold in self.folds])
+
+    def thinned(self, most: int, seed: int) -> "Holdout":
+        """With no more than `most` rows of any group tested, drawn at random."""
+        turn = pl.int_range(pl.len()).shuffle(seed).over("group")
+        kept = pl.DataFrame({"group": self.groups}).select(turn < most).to_series().to_numpy()
+        folds = (Fold(fold.train, fold.test[kept[fold.test]]) for fold in self.folds)
+        return replace(self, folds=tuple(fold for fold in folds if len(fold.test)))
 
 
 def hold_out(

@@ -5,6 +5,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.features.stories import ALL_TEXT
+from masthead.kernels.compiling import kernel
+from masthead.text.quotations import copy_prose
 from masthead.text.terms import TERM_KINDS, TermCounts, TermRules, count_terms, locate_terms
 from masthead.text.utf8 import Utf8
 
@@ -12,23 +14,14 @@ RULES = TermRules(paired_words=2**40, pieced_words=0, paired_marks=True)
 """Slant is spread all through a text, so every word gives a pair. Pairs with marks show how clauses open."""
 IN_TITLE = np.uint64(TERM_KINDS)
 """The bit of a term, next to those of its kind, that is set when it stands in the title."""
-
-# Straight and curly marks count alike. One before a space opens nothing, so a stray one does not turn the
-# rest of a paragraph inside out.
-_QUOTATION = r'["“”„][^\s"“”„][^"“”„\n]*["“”]|«[^«»\n]*»|»[^\s«»][^«»\n]*«|「[^「」\n]*」'
 _LEAST_UNQUOTED = 0.2
-
-
-def without_quotations(texts: pl.Series) -> pl.Series:
-    """One mark stays in the place of each. A text that is nearly all quoted stays whole."""
-    unquoted = texts.str.replace_all(_QUOTATION, '"')
-    return unquoted.zip_with(unquoted.str.len_bytes() > _LEAST_UNQUOTED * texts.str.len_bytes(), texts)
+"""A text with a smaller share outside quotation marks is read whole."""
 
 
 def count_voice(stories: pl.DataFrame) -> TermCounts:
     """Each story's distinct terms."""
-    starts, terms, counts = count_terms(_passages(stories), RULES)
-    _mark(terms, np.repeat(np.arange(len(starts) - 1) % 2 == 0, np.diff(starts)))
+    starts, terms, counts = count_terms(passages_of(stories), RULES)
+    _mark(terms, starts)
     return TermCounts(starts[::2].copy(), terms, counts)
 
 
@@ -36,21 +29,43 @@ def locate_voice(
     stories: pl.DataFrame,
 ) -> tuple[NDArray[np.int64], NDArray[np.uint64], NDArray[np.int64], Utf8]:
     """Every occurrence of a term: its story, its hash, and its span in the buffer that comes last."""
-    passages = _passages(stories)
+    passages = passages_of(stories)
     numbers, terms, spans = locate_terms(passages, RULES)
-    _mark(terms, numbers % 2 == 0)
+    _mark(terms, numbers.searchsorted(np.arange(len(passages) + 1)))
     return numbers // 2, terms, spans, passages
 
 
-def _passages(stories: pl.DataFrame) -> Utf8:
-    """Two for each story: its title, then all its text without quotations."""
-    texts = stories[ALL_TEXT]
-    titles = stories["title"] if "title" in stories else texts.clear(len(texts))
-    in_turn = np.arange(2 * len(texts)).reshape(2, -1).T.ravel()
-    passages = pl.concat([titles, without_quotations(texts)]).gather(in_turn)
-    return Utf8.of(passages.str.replace_all("-", " ", literal=True))  # `far-right` is the pair `far right`
+def passages_of(stories: pl.DataFrame) -> Utf8:
+    """Two for each story: its title, then all its text without quotations. `far-right` is `far right`."""
+    whole = stories[ALL_TEXT]
+    titles, texts = Utf8.of(stories.get_column("title", default=whole.clear(len(whole)))), Utf8.of(whole)
+    data, starts = np.empty(titles.size + texts.size, np.uint8), np.zeros(2 * len(texts) + 1, np.int64)
+    _copy_in_turn(titles.data, titles.starts, texts.data, texts.starts, data, starts)
+    data.flags.writeable = False
+    return Utf8(data, starts)
 
 
-def _mark(terms: NDArray[np.uint64], in_title: NDArray[np.bool_]) -> None:
-    terms &= ~IN_TITLE
-    terms[in_title] |= IN_TITLE
+@kernel
+def _copy_in_turn(
+    titles: NDArray[np.uint8],
+    title_starts: NDArray[np.int64],
+    texts: NDArray[np.uint8],
+    text_starts: NDArray[np.int64],
+    data: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+) -> None:
+    for row in range(len(text_starts) - 1):
+        middle = copy_prose(titles, title_starts[row], title_starts[row + 1], False, data, starts[2 * row])
+        first, stop = text_starts[row], text_starts[row + 1]
+        end = copy_prose(texts, first, stop, True, data, middle)
+        if end - middle <= _LEAST_UNQUOTED * (stop - first):
+            end = copy_prose(texts, first, stop, False, data, middle)
+        starts[2 * row + 1], starts[2 * row + 2] = middle, end
+
+
+@kernel
+def _mark(terms: NDArray[np.uint64], starts: NDArray[np.int64]) -> None:
+    for passage in range(len(starts) - 1):
+        flag = np.uint64(0) if passage % 2 else IN_TITLE
+        for at in range(np.uint64(starts[passage]), np.uint64(starts[passage + 1])):
+            terms[at] = terms[at] & ~IN_TITLE | flag

@@ -65,7 +65,8 @@ def _verdict(summary: Summary, table: pl.DataFrame, groups: int) -> str:
         return counts
     left, right = int((table["high"] < -_SLIGHT).sum()), int((table["low"] > _SLIGHT).sum())
     neither = groups - left - right
-    return f"{counts} Clearly left of −{_SLIGHT}: {left:,}. Clearly right of {_SLIGHT}: {right:,}. Neither: {neither:,}."
+    sides = f"Clearly left of −{_SLIGHT}: {left:,}. Clearly right of {_SLIGHT}: {right:,}."
+    return f"{counts} {sides} Neither: {neither:,}."
 
 
 def _on_an_axis(rows: pl.DataFrame, measure: str) -> Spec:

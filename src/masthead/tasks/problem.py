@@ -18,6 +18,9 @@ from masthead.tasks.tags import Tags
 from masthead.tasks.task import Choices, Predictor, Task
 from masthead.tasks.training import Trial, self_test, try_on
 
+_MOST_TESTED_AN_OUTLET = 500
+"""Lean's test is as sure as its outlets are many. More stories of each only take time."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -65,4 +68,6 @@ def holdout_for(task: Task, rows: Labelled, kind: str | None, work: Work) -> Hol
     if isinstance(task, Lean):
         # A fold that took most outlets of a side would test a model that hardly knows that side.
         stories = stories.with_columns(rows.target.alias(STRATUM))
-    return hold_out(stories, rows.copies, kind=kind, by=task.unseen, folds=task.folds, seed=work.seed)
+    holdout = hold_out(stories, rows.copies, kind=kind, by=task.unseen, folds=task.folds, seed=work.seed)
+    by_outlet = isinstance(task, Lean) and holdout.kind == task.unseen
+    return holdout.thinned(_MOST_TESTED_AN_OUTLET, work.seed) if by_outlet else holdout

@@ -49,7 +49,9 @@ class Trial:
 def self_test(task: Task, fit: Fit, rows: Labelled, holdout: Holdout, work: Work) -> tuple[Task, Trial]:
     """The task calibrated on the held-out rows, and how the recipe did on them."""
     folds, tested, groups = holdout.folds, rows.take(holdout.tested), holdout.groups[holdout.tested]
-    predictors = [fit(fold.train) for fold in folds]
+    # A fit that is light and uses one thread says so, and its folds then run at once.
+    run = work.map if getattr(fit, "side_by_side", False) else map
+    predictors = list(run(fit, [fold.train for fold in folds]))
     outputs = Outputs.joined(
         [
             outputs_of(each, rows.stories[fold.test], work)

@@ -1,8 +1,7 @@
 """Recipe `fast` for lean: ridge on the words and pairs that outlets of a side share."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import cast
+from typing import ClassVar, cast
 
 import numpy as np
 import polars as pl
@@ -29,28 +28,28 @@ from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
 from masthead.text import terms
 from masthead.text.utf8 import Utf8, text_chunks
 
-_LEAST_BYTES, _MOST_BYTES = 30e6, 300e6
+_LEAST_BYTES, _MOST_BYTES = 30e6, 250e6
 """Of text that is fitted, where the archive has that much."""
-_SIGHTINGS_A_TEXT_NEEDED = 400_000
+_SIGHTINGS_A_TEXT_NEEDED = 600_000
 """For every so many terms in the sample, a term must be in one more text to be kept."""
 _TITLE_SIGHTINGS = 0.3
 """Titles are short, so their terms need only this share of those texts."""
 _TITLE_WEIGHT = 2
 _PADDING = 0.5
 """Of a usual text's squared length."""
-_PASSES = 4
+_PASSES = 3
 _LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
 class Settings:
-    cost: float = setting(0.8, "How closely the ridge fits: the inverse of its penalty", within=(1e-6, 1e6))
-    wariness: float = setting(0.3, "How far to distrust terms that a side uses unevenly", within=(0, 4))
+    cost: float = setting(1.0, "How closely the ridge fits: the inverse of its penalty", within=(1e-6, 1e6))
+    wariness: float = setting(0.15, "How far to distrust terms that a side uses unevenly", within=(0, 4))
     giveaway: float = setting(
-        7.0, "Drop terms this many times as common in one outlet as in its side", within=(1, 1e9)
+        5.0, "Drop terms this many times as common in one outlet as elsewhere", within=(1, 1e9)
     )
     megabytes: float = setting(
-        2.5, "How much text of each outlet to fit, in a large archive", within=(1e-3, 1e6)
+        5.0, "How much text of each outlet to fit, in a large archive", within=(1e-3, 1e6)
     )
 
 
@@ -64,6 +63,18 @@ class _Sample:
     side_of_cell: NDArray[np.int32]
     terms: NDArray[np.uint64]
     matrix: SparseRows
+
+
+@dataclass(frozen=True)
+class _Fitting:
+    side_by_side: ClassVar[bool] = True
+
+    sample: _Sample
+    settings: Settings
+    work: Work
+
+    def __call__(self, allowed: Rows) -> LeanText:
+        return _fit(self.sample, self.settings, self.work, allowed)
 
 
 def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
@@ -84,7 +95,7 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
     matrix = presence_rows(starts, columns, keep.astype(np.float32), 0)
     matrix = matrix._replace(columns=(np.cumsum(keep, dtype=np.uint32) - 1)[matrix.columns])
     sample = _Sample(tuple(map(str, task.labels)), rows, cells[rows], side_of_cell, found[keep], matrix)
-    return partial(_fit, sample, settings, work)
+    return _Fitting(sample, settings, work)
 
 
 def _read(
@@ -120,7 +131,7 @@ def _fit(sample: _Sample, settings: Settings, work: Work, allowed: Rows) -> Lean
     counts = ClassCounts.of(sample.matrix, len(sample.terms), members, work)
     style = HouseStyle.of(counts, sample.side_of_cell)
     rarity = inverse_frequency(counts.totals, len(rows))
-    weights = np.sqrt(rarity) * style.unevenness.clip(min=1) ** -settings.wariness
+    weights = rarity * style.unevenness.clip(min=1) ** -settings.wariness
     weights[sample.terms & IN_TITLE > 0] *= _TITLE_WEIGHT
     keep = (counts.totals > 0) & (style.excess < settings.giveaway)
     weights *= keep
@@ -152,5 +163,5 @@ RECIPE = Recipe(
     "Ridge on words and pairs, with outlets weighed alike and their giveaways dropped.",
     Settings,
     prepare,
-    {"cost": (0.3, 0.8, 2.0), "wariness": (0.0, 0.3, 0.6), "giveaway": (4.0, 7.0, 20.0)},
+    {"cost": (0.3, 1.0, 3.0), "wariness": (0.0, 0.15, 0.5), "giveaway": (3.0, 5.0, 10.0)},
 )
