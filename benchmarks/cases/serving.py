@@ -224,6 +224,7 @@ def fuzzing(bench: Bench) -> Table:
         crashed = None
         for route in sorted(routes, key=lambda route: route.method.lower() == "delete"):
             if route.method.lower() == "delete" and crashed is None:
+                own.close()  # it has lain idle for longer than the server waits, and opens again by itself
                 runs = [
                     _finished(own, f"/api/runs/{run['id']}") for run in json.loads(_call(own, "/api/runs"))
                 ]
