@@ -239,3 +239,11 @@ def test_folds_share_out_each_sides_outlets_and_keep_an_outlets_spellings_togeth
 def test_a_large_outlet_is_tested_on_500_of_its_stories():
     large = stories(520, seed=2).filter(outlet="Picket")
     assert masthead.train(pl.concat([stories(3), large]), "lean").evaluation.rows == 500 + 11 * 3
+
+
+@pytest.mark.parametrize("punctuation", [True, False])
+def test_punctuation_counts_unless_it_is_set_off(punctuation):
+    marks = pl.col("lean").replace_strict({"left": "Kada?", "center": "Kada;", "right": "Kada!"})
+    model = masthead.train(stories(8).with_columns(title=marks), "lean", set={"punctuation": punctuation})
+    asked, cried = model.predict(pl.DataFrame({"title": ["Kada?", "Kada!"], "text": "lofe"}))["lean_score"]
+    assert asked < cried if punctuation else asked == cried

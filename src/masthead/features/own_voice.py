@@ -18,9 +18,9 @@ _LEAST_UNQUOTED = 0.2
 """A text with a smaller share outside quotation marks is read whole."""
 
 
-def count_voice(stories: pl.DataFrame) -> TermCounts:
-    """Each story's distinct terms."""
-    starts, terms, counts = count_terms(passages_of(stories), RULES)
+def count_voice(stories: pl.DataFrame, paired_marks: bool = True) -> TermCounts:
+    """Each story's distinct terms. Without `paired_marks` they are fewer, and otherwise the same."""
+    starts, terms, counts = count_terms(passages_of(stories), RULES._replace(paired_marks=paired_marks))
     _mark(terms, starts)
     return TermCounts(starts[::2].copy(), terms, counts)
 

@@ -1,6 +1,7 @@
 """Recipe `fast` for lean: ridge on the words and pairs that outlets of a side share."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, cast
 
 import numpy as np
@@ -48,6 +49,7 @@ class Settings:
     giveaway: float = setting(
         5.0, "Drop terms this many times as common in one outlet as elsewhere", within=(1, 1e9)
     )
+    punctuation: bool = setting(True, "Whether to read a title's marks, and pairs of a word and a mark")
     megabytes: float = setting(
         5.0, "How much text of each outlet to fit, in a large archive", within=(1e-3, 1e6)
     )
@@ -84,12 +86,12 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
     each = settings.megabytes * 1e6 if task.outlets else np.inf
     sizes = texts.str.len_bytes().cast(pl.Int64).to_numpy()
     rows = even_sample(cells, sizes, each, _LEAST_BYTES, _MOST_BYTES, work.seed)
-    found, starts, columns = _read(examples.stories[rows], work)
+    found, starts, columns = _read(examples.stories[rows], settings.punctuation, work)
 
     needed = len(columns) / _SIGHTINGS_A_TEXT_NEEDED * np.where(found & IN_TITLE, _TITLE_SIGHTINGS, 1)
     keep = np.bincount(columns, minlength=len(found)) >= needed.clip(min=2)
     kinds = found % np.uint64(terms.TERM_KINDS)
-    keep &= (kinds <= terms.PAIR) | (kinds == terms.MARK) & (found & IN_TITLE > 0)
+    keep &= (kinds <= terms.PAIR) | (kinds == terms.MARK) & (found & IN_TITLE > 0) & settings.punctuation
     keep[keep] = ~np.isin(found[keep] | IN_TITLE, _name_terms(task.outlets) | IN_TITLE)
     keep[:FIRST_KNOWN] = True
     matrix = presence_rows(starts, columns, keep.astype(np.float32), 0)
@@ -99,12 +101,12 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
 
 
 def _read(
-    stories: pl.DataFrame, work: Work
+    stories: pl.DataFrame, paired_marks: bool, work: Work
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint32]]:
     """The term of each column, where each story's columns start, and those columns."""
     vocabulary, lengths, columns = Vocabulary(), [np.zeros(1, np.int64)], []
     chunks = [stories[rows] for rows in text_chunks(stories[ALL_TEXT])]
-    for counted in work.map(count_voice, chunks, "Reading words"):
+    for counted in work.map(partial(count_voice, paired_marks=paired_marks), chunks, "Reading words"):
         lengths.append(np.diff(counted.starts))
         columns.append(vocabulary.add(counted.terms))
     return vocabulary.terms, np.cumsum(np.concatenate(lengths)), np.concatenate(columns)
@@ -163,5 +165,10 @@ RECIPE = Recipe(
     "Ridge on words and pairs, with outlets weighed alike and their giveaways dropped.",
     Settings,
     prepare,
-    {"cost": (0.3, 1.0, 3.0), "wariness": (0.0, 0.15, 0.5), "giveaway": (3.0, 5.0, 10.0)},
+    {
+        "cost": (0.3, 1.0, 3.0),
+        "wariness": (0.0, 0.15, 0.5),
+        "giveaway": (3.0, 5.0, 10.0),
+        "punctuation": (True, False),
+    },
 )
