@@ -139,3 +139,13 @@ def test_flags_win_and_the_target_gets_no_role():
 def test_wrong_flags_are_refused(options, fault):
     with pytest.raises(MastheadError, match=fault):
         roles_of({"title": PROSE}, **options)
+
+
+def test_a_name_beside_a_text_is_its_title_only_if_it_is_prose():
+    assert roles_of({"name": PROSE, "content": PROSE}) == {"title": "name", "text": "content"}
+    assert roles_of({"name": NAMES, "content": PROSE}) == {"text": "content"}
+
+
+def test_the_hashtag_that_gave_a_label_is_never_offered_as_a_text(caplog):
+    assert roles_of({"text": PROSE, "hashtag": PROSE[::-1]}) == {"text": "text"}
+    assert not caplog.messages

@@ -106,7 +106,10 @@ def _place_prose(roles: dict[str, str], free: Mapping[str, pl.Series], *, has_te
     # Short phrases serve too, if they are all the words there are.
     if not has_text and (prose or (len(by_length) == 1 and not roles.keys() & TEXT_ROLES)):
         roles["text"] = by_length[0]
-    if unused := [name for name in prose if name != roles.get("text")]:
+    # Beside a text, `name` is its headline if it is prose; a person's name is too short for that.
+    if named := [name for name in prose if name.strip().casefold() == "name" and name != roles.get("text")]:
+        roles.setdefault("title", named[0])
+    if unused := [name for name in prose if name not in roles.values()]:
         role = next((role for role in reversed(TEXT_ROLES) if role not in roles), "text")
         notes.warn(
             f"Not reading the prose in {', '.join(map(repr, unused))}. "
