@@ -9,7 +9,7 @@ import pytest
 
 import masthead
 from masthead import MastheadError
-from masthead.mining.words import corpus
+from masthead.mining.words import partitions
 
 METHODS = ["burst", "support", "pmi", "segmented"]
 SCRIPTS = {
@@ -211,11 +211,92 @@ def test_rows_without_text_or_time_are_left_out_aloud(caplog):
     assert "3 rows with no text or no time" in caplog.text
 
 
+@pytest.fixture
+def small_partitions(monkeypatch):
+    """Call it, and a few thousand words take several partitions and waves."""
+
+    def shrink():
+        monkeypatch.setattr(partitions, "_FEWEST_PLACES", 3000)
+        monkeypatch.setattr(partitions, "_WAVE_PLACES", 6000)
+
+    return shrink
+
+
+def mixed_posts():
+    """Out of order, with copies, a loud account, several spellings, and a stretch of rows with no text."""
+    planted = {
+        "雾凇节": LATE,
+        "铁皮蛙": EARLY,
+        "K线图": LATE[::2],
+        "k线图": LATE[1::2],
+        "促销价": range(801, 900, 4),
+    }
+    archive = posts(planted=planted)
+    loud = pl.when(pl.col("text").str.contains("促销价")).then(pl.lit("shop")).otherwise("user")
+    archive = archive.with_columns(user=loud)
+    archive = pl.concat([archive, archive[::9]]).sample(fraction=1, shuffle=True, seed=0)
+    return pl.concat(
+        [archive[:500], archive[:400].with_columns(text=None), archive[500:]], how="vertical_relaxed"
+    )
+
+
 @pytest.mark.parametrize("method", METHODS)
-def test_threads_and_partitions_do_not_change_the_result(method, monkeypatch):
-    alone = masthead.words(SAMPLE, method=method, threads=1, top=20)
-    monkeypatch.setattr(corpus, "_PARTITION_PLACES", 2000)
-    assert masthead.words(SAMPLE, method=method, threads=2, top=20).equals(alone)
+def test_threads_memory_and_cuts_do_not_change_the_result(method, tmp_path, small_parts, small_partitions):
+    archive, scratch = mixed_posts(), tmp_path / "scratch"
+    scratch.mkdir()
+    asked = {"since": SINCE, "method": method, "top": 20}
+    whole = masthead.words(archive, threads=1, report=tmp_path / "whole.html", **asked)
+    assert "雾凇节" in whole["word"]
+    assert "促销价" not in whole["word"]
+    archive.write_csv(tmp_path / "posts.csv")
+    archive.write_parquet(tmp_path / "posts.parquet", row_group_size=400)
+    small_parts(8000)
+    small_partitions()
+    for name, options in [("posts.csv", {"threads": 2}), ("posts.parquet", {"memory": "500MB"})]:
+        found = masthead.words(
+            tmp_path / name, scratch=scratch, report=tmp_path / "parts.html", **options, **asked
+        )
+        assert found.equals(whole)
+        pages = [(tmp_path / page).read_text("utf-8") for page in ("whole.html", "parts.html")]
+        assert pages[0].partition("<svg")[2] == pages[1].partition("<svg")[2] != ""
+    assert not list(scratch.iterdir())
+
+
+def test_a_cluster_gives_the_local_result(cli, cluster, tmp_path, small_parts, small_partitions):
+    mixed_posts().write_csv(tmp_path / "posts.csv")
+    local = cli("words", "posts.csv", "--since", SINCE)
+    small_parts(30_000)
+    small_partitions()
+    spread = cli("words", "posts.csv", "--since", SINCE, "--cluster", cluster.scheduler.address)
+    assert "雾凇节" in local.out
+    assert spread.out == local.out
+
+
+def test_a_very_common_word_is_judged_on_a_sample_and_counted_in_full(monkeypatch):
+    archive = posts("latin", {"Gridpass": [*range(0, 800, 10), *range(800, 1000)], "Storm Oddny": range(600)})
+    exact = masthead.words(archive, since=SINCE, top=1)
+    monkeypatch.setattr(partitions, "MOST_USES", 150)
+    sampled = masthead.words(archive, since=SINCE, top=1)
+    assert sampled.select("word", "count").rows() == [("Gridpass", 280), ("Storm Oddny", 600)]
+    assert sampled["score"].to_list() == pytest.approx(exact["score"].to_list(), rel=0.25)
+
+
+def test_the_ranking_is_read_as_deep_as_known_words_require():
+    coined = [f"coin{letter}" for letter in "abcdefghij"]
+    archive = posts("latin", {word: range(800 + place, 1000, 3 + place) for place, word in enumerate(coined)})
+    everything = listed(archive, top=10)
+    assert sorted(everything) == coined
+    assert listed(archive, top=1, known=everything[:9]) == everything[9:]
+
+
+def test_a_clock_column_beside_the_date_is_read():
+    archive = posts(planted={"雾凇节": range(800, 1000, 2)}).select(
+        "text",
+        date=pl.col("time").dt.date(),
+        time=pl.format("1{}:30", pl.int_range(pl.len()) % 10),
+    )
+    best = masthead.words(archive, since=f"{SINCE} 14:00").row(0, named=True)
+    assert (best["first_seen"], best["count_before"]) == (datetime(2025, 3, 22, 10, 30), 2)
 
 
 def test_pandas_in_gives_pandas_out():

@@ -27,7 +27,7 @@ def words(
     settings: Settings = None,
     report: Report = None,
     as_json: Json = False,
-    **options: Any,
+    **streaming: Any,
 ) -> None:
     """List the words that are rising, and those that are fading."""
     table = masthead.words(
@@ -39,6 +39,6 @@ def words(
         set=key_values(settings),
         output=output,
         report=report,
-        **options,
+        **streaming,
     )
     show_table(table, written_to=output, as_json=as_json)

@@ -2,23 +2,27 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
+from functools import partial
 from typing import Any, Unpack
 
 import polars as pl
 
 from masthead import notes
-from masthead.archive.dates import Times, holds_times, parse_times
+from masthead.archive.dates import holds_times, parse_times
+from masthead.archive.executor import Work
+from masthead.archive.parts import Parts
 from masthead.archive.reading import Source
 from masthead.archive.roles import TEXT_ROLES
+from masthead.archive.spill import Spill
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
-from masthead.features.stories import ALL_TEXT
+from masthead.features.stories import ALL_TEXT, LOCAL_TIME, StoryReader
 from masthead.jobs.reading import story_reader
 from masthead.jobs.writing import FilePath, TableOutput
 from masthead.mining.words.finding import FADING, RISING, find_words
 from masthead.mining.words.methods import DEFAULT, choose_method
-from masthead.mining.words.timeline import Timeline
-from masthead.tasks.options import Options, open_archive, work_of
+from masthead.mining.words.timeline import Dated, Timeline
+from masthead.tasks.options import StreamOptions, open_parts
 from masthead.text.dictionary import read_dictionary
 
 _ACCOUNT_ROLES = ("user", "outlet")
@@ -34,22 +38,22 @@ def words(
     set: Mapping[str, object] | None = None,
     output: FilePath | None = None,
     report: FilePath | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[StreamOptions],
 ) -> Any:
     """The `top` words that became commoner from `since` on, then the `top` that became rarer.
 
     `since` is by default the last fifth of the archive's span. `known` is a file, table or list of words to
     hide. `set` changes the method's thresholds.
     """
-    work = work_of(options)
     chosen = choose_method(method or DEFAULT, set or {})
     if top < 1:
         raise MastheadError(f"--top must be at least 1, not {top}.")
     hidden = () if known is None else read_dictionary(known)
-    source = open_archive(archive, options)
-    destination = TableOutput(output, [*source.paths, known], report)
-    timeline = Timeline.of(*_dated_texts(source, since, options), chosen.cut_past, work)
-    findings = find_words(timeline, chosen, top, hidden, work)
+    with open_parts(archive, options) as parts:
+        destination = TableOutput(output, [*parts.paths, known], report)
+        timeline = Timeline.of(*_dated_texts(parts, since, options), chosen.cut_past, parts.work, parts.spill)
+        findings = find_words(timeline, chosen, top, hidden, parts.work, parts.spill)
+        source = parts.sample
     table = findings.table()
     if (timeline.times.dt.truncate("1d") == timeline.times).all():
         table = table.cast({"first_seen": pl.Date})
@@ -65,34 +69,38 @@ def words(
 
 
 def _dated_texts(
-    source: Archive, since: str | date | None, options: Options
-) -> tuple[pl.DataFrame, datetime | None]:
+    parts: Parts, since: str | date | None, options: StreamOptions
+) -> tuple[list[Dated], datetime | None]:
     """The rows that have a text and a time, and `since`, all on the publisher's own clock."""
     # An outlet that is asked for stands in for a user that is only guessed.
     accounts = ["outlet"] if options.get("outlet") and not options.get("user") else _ACCOUNT_ROLES
-    reader = story_reader(source, options, [*TEXT_ROLES, "time", *accounts])
+    reader = story_reader(parts, options, [*TEXT_ROLES, "time", *accounts])
     if "time" not in reader.roles:
         raise MastheadError(
-            f"Words rise and fade over time, and no column of {source.name} looks like one. "
-            f"Name it with --time. The columns are: {', '.join(map(repr, source.frame.columns))}."
+            f"Words rise and fade over time, and no column of {parts.name} looks like one. "
+            f"Name it with --time. The columns are: {', '.join(map(repr, parts.sample.frame.columns))}."
         )
-    times = parse_times(source.frame[reader.roles["time"]], date_format=options.get("date_format"))
-    account = next((source.frame[reader.roles[role]] for role in accounts if role in reader.roles), None)
-    if account is not None and account.dtype.is_nested():
-        account = account.hash().zip_with(account.is_not_null(), pl.Series([None], dtype=pl.UInt64))
-    texts = reader.only(TEXT_ROLES).read(source)[ALL_TEXT]
-    rows = pl.select(text=texts, time=times.local, account=account).drop_nulls(["text", "time"])
-    if rows.is_empty():
-        raise MastheadError(f"No row of {source.name} has both a text and a time. Set --text or --time.")
-    if len(rows) < len(texts):
-        notes.warn(f"Leaving out {notes.counted(len(texts) - len(rows), 'row')} with no text or no time.")
-    return rows, None if since is None else _read_since(since, times)
+    read = partial(_dated_part, reader, parts.spill)
+    readers, dated = zip(*parts.map(read, "Reading", reader.columns(parts.sample)), strict=True)
+    rows = sum(len(part.texts) for part in dated)
+    if not rows:
+        raise MastheadError(f"No row of {parts.name} has both a text and a time. Set --text or --time.")
+    if rows < parts.rows:
+        notes.warn(f"Leaving out {notes.counted(parts.rows - rows, 'row')} with no text or no time.")
+    return list(dated), None if since is None else _read_since(since, readers[0])
 
 
-def _read_since(since: str | date, times: Times) -> datetime:
+def _dated_part(reader: StoryReader, spill: Spill, part: Archive, _: Work) -> tuple[StoryReader, Dated]:
+    settled, stories = reader.settle(part)
+    account = next((role for role in _ACCOUNT_ROLES if role in stories), None)
+    rows = stories.select(text=ALL_TEXT, time=LOCAL_TIME, account=account)
+    return settled, Dated.of(rows.drop_nulls(["text", "time"]), spill)
+
+
+def _read_since(since: str | date, reader: StoryReader) -> datetime:
     given = pl.Series("--since", [since.isoformat() if isinstance(since, date) else str(since)])
     read = (
-        parse_times(given, zone=times.zone, day_first=times.day_first).local[0]
+        parse_times(given, zone=reader.zone, day_first=reader.day_first).local[0]
         if holds_times(given)
         else None
     )

@@ -5,53 +5,73 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import kernel
-from masthead.mining.words.corpus import Corpus, row_of
+from masthead.kernels.lanes import prefetch
+from masthead.mining.words.records import ACCOUNT_BITS, OWNER, PERIOD_BITS, PERIOD_MASK, SIZE_BITS, TEXT
+
+_OWN_VOICE = 0.8
+_LOOK_AHEAD = 16
+
+
+def account_codes(accounts: pl.Series) -> pl.Series:
+    """A hash of each account, so that parts need not agree on numbers. 0 is nobody who could be loud."""
+    if not accounts.dtype.is_nested():
+        accounts = accounts.cast(pl.String).str.strip_chars().replace("", None)
+    codes = (accounts.hash() % (2**ACCOUNT_BITS - 1) + 1).cast(pl.UInt32)
+    return codes * accounts.is_not_null().cast(pl.UInt32)
+
+
+def without_own_voice(rows: pl.DataFrame, cut: int) -> pl.DataFrame:
+    """An account that writes nearly everything, before and since, is the archive's own voice and not loud."""
+    kept = rows.filter(pl.col("rank") >= 0)
+    main = kept["account"].quantile(0.5)  # a majority takes in the middle
+    is_main, recent = (kept["account"] == main).to_numpy(), (kept["rank"] >= cut).to_numpy()
+    if min(is_main[recent].mean(), is_main[~recent].mean()) < _OWN_VOICE:
+        return rows
+    return rows.with_columns(pl.col("account").replace(main, 0))
 
 
 def excess_texts(
-    strings: pl.DataFrame, corpus: Corpus, accounts: NDArray[np.int32], period_starts: NDArray[np.int64]
+    strings: pl.DataFrame, cells: NDArray[np.uint32], places: NDArray[np.uint32]
 ) -> NDArray[np.int64]:
     """For each string and period, how many more texts its loudest account wrote than all others together."""
     texts = strings["texts"].to_numpy().astype(np.int64)
     loudest = np.zeros_like(texts)
-    if len(strings) and (last_account := int(accounts.max())):
-        _count_loudest(
-            corpus.places,
-            corpus.starts,
-            corpus.block_rows,
-            accounts,
-            period_starts,
-            strings.select("first", "uses").to_numpy(order="c").astype(np.int64),
-            np.zeros(len(accounts), np.int32),
-            np.zeros((last_account + 1, texts.shape[1], 2), np.int32),
-            loudest,
-        )
+    ranges = strings.select("first", "uses").to_numpy(order="c").astype(np.int64)
+    seen, writers = np.zeros((2, len(places)), np.uint32)
+    _count_loudest(cells, places, ranges, seen, writers, np.empty((2, texts.shape[1]), np.int64), loudest)
     excess: NDArray[np.int64] = np.maximum(2 * loudest - texts, 0)
     return excess
 
 
 @kernel
 def _count_loudest(
+    cells: NDArray[np.uint32],
     places: NDArray[np.uint32],
-    starts: NDArray[np.int64],
-    block_rows: NDArray[np.int32],
-    accounts: NDArray[np.int32],
-    period_starts: NDArray[np.int64],
     ranges: NDArray[np.int64],
-    seen: NDArray[np.int32],
-    tallies: NDArray[np.int32],
+    seen: NDArray[np.uint32],
+    writers: NDArray[np.uint32],
+    votes: NDArray[np.int64],
     loudest: NDArray[np.int64],
 ) -> None:
-    """`seen` and each of `tallies` note the string that they belong to, so that they are never cleared."""
+    """Only an account with a majority matters, so Boyer and Moore's vote finds the one to count.
+
+    `seen` notes the string that last saw each text, so that it is never cleared.
+    """
+    leaders, leads = votes[0], votes[1]
     for string in range(len(ranges)):
-        stamp = string + 1
+        texts = 0
         for at in range(ranges[string, 0], ranges[string, 0] + ranges[string, 1]):
-            row = row_of(places[at], starts, block_rows)
-            account = accounts[row]
-            if account and seen[row] != stamp:
-                seen[row], period = stamp, 0
-                while row >= period_starts[period + 1]:
-                    period += 1
-                count = tallies[account, period, 1] + 1 if tallies[account, period, 0] == stamp else 1
-                tallies[account, period, 0], tallies[account, period, 1] = stamp, count
-                loudest[string, period] = max(loudest[string, period], count)
+            prefetch(cells, np.int64(places[min(at + _LOOK_AHEAD, len(places) - 1)]) - TEXT)
+            text = cells[places[at] - TEXT]
+            writers[texts] = cells[places[at] - OWNER] >> SIZE_BITS << PERIOD_BITS | text & PERIOD_MASK
+            texts += seen[text >> PERIOD_BITS] != string + 1
+            seen[text >> PERIOD_BITS] = string + 1
+        for period in range(len(leads)):
+            leads[period] = 0
+        for at in range(texts):
+            period = writers[at] & PERIOD_MASK
+            leaders[period] = leaders[period] if leads[period] else writers[at]
+            leads[period] += 1 if leaders[period] == writers[at] else -1
+        for at in range(texts):
+            period = writers[at] & PERIOD_MASK
+            loudest[string, period] += (leaders[period] == writers[at]) & (writers[at] > PERIOD_MASK)

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import inlined, kernel
 from masthead.kernels.lanes import prefetch
-from masthead.mining.words.corpus import Corpus
-from masthead.mining.words.units import BREAK, INSIDE, JOINT_BITS, JOINT_MASK, OPENING
+from masthead.mining.words.records import BEFORE, PERIOD_MASK, TEXT, Records
+from masthead.mining.words.units import BREAK, INSIDE, JOINT_BITS, JOINT_MASK
 from masthead.text.folding import HASH_SEED, extend_hash
 
 _FACTS = ("first", "uses", "length", "width", "inside", "left_top", "right_top")
@@ -22,12 +23,12 @@ _LOOK_AHEAD = 16
 
 
 class Scope(NamedTuple):
+    shortest: int
     longest: int
     """In units."""
     least: int
     """The fewest uses of a string that is counted."""
-    period_starts: NDArray[np.int64]
-    """The first row of each period, and the number of rows."""
+    periods: int
 
 
 class _Strings(NamedTuple):
@@ -37,37 +38,33 @@ class _Strings(NamedTuple):
     entropies: NDArray[np.float32]
 
 
-def count_strings(corpus: Corpus, scope: Scope, partition: slice) -> pl.DataFrame:
-    """A row for each string that starts with one of the partition's units.
+def count_strings(records: Records, widths: NDArray[np.uint8], scope: Scope) -> pl.DataFrame:
+    """A row for each string that one of the records starts with. This reorders `records.places`.
 
-    It stands at `corpus.places[first:first + uses]`, and has `length` units of `width` in all. `texts` has,
+    It stands at `records.places[first:first + uses]`, and has `length` units of `width` in all. `texts` has,
     for each period, how many hold it. `inside` of its uses start within a word. On either side, `top` is
     the count of the commonest unit joined to it. `entropy` is that of its neighbours, those across
     punctuation too, which gives away the clauses of a template. A text's end counts as a new one each time.
     """
-    groups = corpus.groups[partition.start : partition.stop + 1]
-    places = corpus.places[groups[0] : groups[-1]]
-    # A place brings its row along, below it, so that sorting moves one array.
-    entries = places.astype(np.int64) << 31 | corpus.rows(places)
-    room = len(places) * scope.longest // scope.least + 1
+    cells, places, groups = records
+    room = len(cells) // scope.least + 1
     strings = _Strings(
         np.empty(room, np.uint64),
         np.empty((room, len(_FACTS)), np.uint32),
-        np.empty((room, len(scope.period_starts) - 1), np.uint32),
+        np.empty((room, scope.periods), np.uint32),
         np.empty((room, 2), np.float32),
     )
     found = _descend(
-        corpus.units,
-        corpus.widths,
-        groups - groups[0],
+        cells,
+        widths,
+        groups,
         scope,
-        entries,
-        np.empty((3, len(places)), np.int64),
-        np.zeros(len(corpus.widths) << JOINT_BITS, np.uint32),
+        places,
+        np.empty((3, len(places) + 1), np.uint32),
+        np.zeros(len(widths) << JOINT_BITS, np.uint32),
         np.empty((len(places) // scope.least + 1, 5), np.int64),
         strings,
     )
-    places[:] = entries >> 31
     return pl.DataFrame(
         {
             "hash": strings.hashes[:found],
@@ -76,17 +73,17 @@ def count_strings(corpus: Corpus, scope: Scope, partition: slice) -> pl.DataFram
             "left_entropy": strings.entropies[:found, 0],
             "right_entropy": strings.entropies[:found, 1],
         }
-    ).with_columns(pl.col("first") + int(groups[0]))
+    )
 
 
 @inlined
 def _tally(
-    keys: NDArray[np.int64], uses: int, tallies: NDArray[np.uint32], distinct: NDArray[np.int64]
+    keys: NDArray[np.uint32], uses: int, tallies: NDArray[np.uint32], distinct: NDArray[np.uint32]
 ) -> tuple[int, int, float]:
     """Count the keys, of which 0 is a text's end: how many kinds, the top count, and their entropy."""
     kinds = 0
     for at in range(uses):
-        key = np.uint64(keys[at])
+        key = keys[np.uint64(at)]
         distinct[np.uint64(kinds)] = key
         kinds += tallies[key] == 0
         tallies[key] += 1
@@ -102,19 +99,18 @@ def _tally(
 
 @kernel
 def _descend(
-    units: NDArray[np.uint32],
+    cells: NDArray[np.uint32],
     widths: NDArray[np.uint8],
     groups: NDArray[np.int64],
     scope: Scope,
-    entries: NDArray[np.int64],
-    scratch: NDArray[np.int64],
+    places: NDArray[np.uint32],
+    scratch: NDArray[np.uint32],
     tallies: NDArray[np.uint32],
     stack: NDArray[np.int64],
     strings: _Strings,
 ) -> int:
     keys, distinct, moved = scratch[0], scratch[1], scratch[2]
     hashes, facts, texts, entropies = strings
-    period_starts = scope.period_starts
     found = pending = 0
     for root in range(len(groups) - 1):
         if groups[root + 1] - groups[root] >= scope.least:
@@ -126,36 +122,33 @@ def _descend(
         first, uses, length = stack[pending, 0], stack[pending, 1], stack[pending, 2]
         inside = 0
         for at in range(uses):
-            prefetch(units, np.uint64(entries[min(first + at + _LOOK_AHEAD, len(entries) - 1)] >> 31))
-            place = entries[first + at] >> 31
-            joint = units[place] & JOINT_MASK
-            inside += joint == INSIDE
-            keys[at] = 0 if joint == OPENING else units[place - 1] >> JOINT_BITS << JOINT_BITS | joint
+            prefetch(cells, np.uint64(places[np.uint64(min(first + at + _LOOK_AHEAD, len(places) - 1))]))
+            place = places[np.uint64(first + at)]
+            inside += cells[place] & JOINT_MASK == INSIDE
+            keys[np.uint64(at)] = cells[np.uint64(place - BEFORE)]
         kinds, left_top, left_entropy = _tally(keys, uses, tallies, distinct)
         for at in range(kinds):
             tallies[distinct[at]] = 0
         if left_top == uses and length > 1:
             continue
 
-        newest = units[(entries[first] >> 31) + length - 1]
+        newest = cells[places[first] + length - 1]
         state = extend_unit(np.uint64(stack[pending, 4]), newest, length == 1)
         width = stack[pending, 3] + widths[newest >> JOINT_BITS]
         for period in range(texts.shape[1]):
             texts[found, period] = 0
-        period, previous = 0, -1
+        previous = -1
         for at in range(uses):
-            row = entries[first + at] & 0x7FFFFFFF
-            while row >= period_starts[period + 1]:
-                period += 1
-            texts[found, period] += row != previous
-            previous = row
-            following = units[(entries[first + at] >> 31) + length]
-            keys[at] = 0 if following & JOINT_MASK == OPENING else following
+            place = places[np.uint64(first + at)]
+            text = np.int64(cells[np.uint64(place - TEXT)])
+            texts[np.uint64(found), np.uint64(text & PERIOD_MASK)] += text != previous
+            previous = text
+            keys[np.uint64(at)] = cells[np.uint64(place + length)]
         kinds, right_top, right_entropy = _tally(keys, uses, tallies, distinct)
         hashes[found], entropies[found, 0], entropies[found, 1] = state, left_entropy, right_entropy
         for column, fact in enumerate((first, uses, length, width, inside, left_top, right_top)):
             facts[found, column] = fact
-        found += 1
+        found += length >= scope.shortest
 
         if length < scope.longest and right_top >= scope.least and left_top < uses:
             filled = 0
@@ -171,12 +164,12 @@ def _descend(
                     pending += 1
                 tallies[distinct[at]] = filled
                 filled += count
-            # The split is stable, so every group's rows stay in order.
+            # The split is stable, so every group's texts stay in order.
             for at in range(uses):
-                moved[tallies[keys[at]]] = entries[first + at]
+                moved[tallies[keys[at]]] = places[np.uint64(first + at)]
                 tallies[keys[at]] += 1
             for at in range(uses):
-                entries[first + at] = moved[at]
+                places[np.uint64(first + at)] = moved[np.uint64(at)]
         for at in range(kinds):
             tallies[distinct[at]] = 0
     return found
@@ -186,3 +179,23 @@ def _descend(
 def extend_unit(state: np.uint64, unit: np.uint32, opening: bool) -> np.uint64:
     """A string's hash with one more unit. How its first unit is joined is no part of it."""
     return extend_hash(state, unit >> JOINT_BITS << JOINT_BITS if opening else unit)
+
+
+def units_of(strings: pl.DataFrame, records: Records) -> pl.Series:
+    """Each string's units as a list, which is all that is kept of it beyond its partition."""
+    lengths = strings["length"].to_numpy().astype(np.int64)
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    shifts = np.repeat(records.places[strings["first"].to_numpy()] - starts[:-1], lengths)
+    units = records.cells[shifts + np.arange(starts[-1])]
+    # From buffers, as pyarrow's other ways import pandas.
+    values = pa.Array.from_buffers(pa.uint32(), len(units), [None, pa.py_buffer(units)])
+    lists = pa.Array.from_buffers(
+        pa.large_list(pa.uint32()), len(strings), [None, pa.py_buffer(starts)], children=[values]
+    )
+    return pl.Series("units", lists)
+
+
+def laid_out(strings: pl.DataFrame) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The strings' `units` end to end, and where each string starts."""
+    units = strings["units"].explode().to_numpy(writable=True) if len(strings) else np.empty(0, np.uint32)
+    return units, np.concatenate([[0], np.cumsum(strings["length"].to_numpy(), dtype=np.int64)])

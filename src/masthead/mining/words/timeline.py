@@ -1,9 +1,13 @@
-"""The texts in order of time, without their copies, on either side of one date."""
+"""The texts in order of time, without their copies, on either side of one date.
 
-from collections.abc import Callable
+The texts stay in their parts. Only a few numbers for each row come together.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,67 +15,110 @@ from numpy.typing import NDArray
 
 from masthead import notes
 from masthead.archive.executor import Work
+from masthead.archive.spill import Held, Spill
 from masthead.errors import MastheadError
-from masthead.mining.copies import find_copies
+from masthead.mining.copies import find_copies_in_parts
+from masthead.mining.words.accounts import account_codes, without_own_voice
 
 CutPast = Callable[[pl.Series, datetime, datetime], list[datetime]]
 """From the sorted times, their start and `since`: where the earlier texts are cut into periods."""
 
 _RECENT_SHARE = 1 / 5
 _ROWS_TO_A_STRAY = 200
-_OWN_VOICE = 0.8
+
+
+class Dated(NamedTuple):
+    """One part's rows that have a text and a time."""
+
+    texts: Held[pl.DataFrame]
+    facts: pl.DataFrame
+    size: int
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, spill: Spill) -> "Dated":
+        """`rows` has `text`, `time` and `account`. Only an account may be null."""
+        facts = rows.select("time", account=account_codes(rows["account"]))
+        size = int(rows["text"].str.len_bytes().cast(pl.Int64).sum())
+        return cls(spill.hold(rows.select("text")), facts, size)
+
+
+class Ranked(NamedTuple):
+    texts: Held[pl.DataFrame]
+    rows: Held[pl.DataFrame]
+    """Each text's `account`, and its `rank` in the timeline, which is -1 for a copy."""
+    size: int
 
 
 @dataclass(frozen=True)
 class Timeline:
-    texts: pl.Series
+    parts: Sequence[Ranked]
     times: pl.Series
-    accounts: NDArray[np.int32]
-    """Who wrote each text, numbered from 1. 0 is nobody who could be loud."""
+    """By rank."""
     period_starts: NDArray[np.int64]
-    """The first row of each period that has any, and the number of rows. The last is the recent one."""
+    """The first rank of each period that has any, and the number of ranks. The last is the recent one."""
     start: datetime
     since: datetime
     end: datetime
     """From `start` to `end` is the archive's span. A few stray times may lie far outside it."""
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, since: datetime | None, cut_past: CutPast, work: Work) -> Self:
-        """`rows` has `text`, `time` and `account`. Only an account may be null."""
-        rows = rows.sort("time", maintain_order=True)
-        start, end = _span(rows["time"])
+    def of(
+        cls, parts: Sequence[Dated], since: datetime | None, cut_past: CutPast, work: Work, spill: Spill
+    ) -> Self:
+        facts = pl.concat((part.facts for part in parts), rechunk=True)
+        order = facts.select(pl.arg_sort_by("time", maintain_order=True)).to_series().to_numpy()
+        times = facts["time"].gather(order)
+        start, end = _span(times)
         if start == end:
             raise MastheadError(f"Every text is dated {moment(start)}, so no word can rise. Set --time.")
         if since is None:
             since = end - (end - start) * _RECENT_SHARE
-        if not rows["time"][0] < since <= rows["time"][-1]:
+        if not times[0] < since <= times[-1]:
             raise MastheadError(
                 f"--since {moment(since)} leaves nothing to compare: the texts run from "
-                f"{moment(rows['time'][0])} to {moment(rows['time'][-1])}."
+                f"{moment(times[0])} to {moment(times[-1])}."
             )
-        times = rows["time"]
         bounds = [*sorted(each for each in cut_past(times, start, since) if each < since), since]
-        # A text that is repeated all year counts once in each period, or its words would seem to fade.
-        period = pl.Series(bounds, dtype=times.dtype).search_sorted(times, "right")
-        copies = pl.DataFrame({"cluster": find_copies(rows["text"], work).cluster, "period": period})
-        kept = rows.filter(copies.select(pl.struct(pl.all()).is_first_distinct()).to_series())
-        period_starts = np.unique([0, *_rows_at(kept["time"], bounds), len(kept)])
-        timeline = cls(kept["text"], kept["time"], _accounts(kept, since), period_starts, start, since, end)
-        left_out = f", leaving out {notes.counted(len(rows) - len(kept), 'copy', 'copies')}"
+        texts = [part.texts for part in parts]
+        clusters = find_copies_in_parts(texts, "text", work, spill, order=order.astype(np.int64)).cluster
+        kept = _first_of_periods(clusters, [0, *_rows_at(times, bounds), len(times)])
+        order, times = order[kept], times.filter(kept)
+        period_starts = np.unique([0, *_rows_at(times, bounds), len(times)])
+
+        ranks = np.full(len(facts), -1, np.int32)
+        ranks[order] = np.arange(len(order), dtype=np.int32)
+        rows = pl.DataFrame({"rank": ranks, "account": facts["account"]})
+        rows = without_own_voice(rows, cut := int(period_starts[-2]))
+        firsts = np.cumsum([0, *map(len, texts)]).tolist()
+        ranked = [
+            Ranked(part.texts, spill.hold(rows[first:last]), part.size)
+            for part, (first, last) in zip(parts, pairwise(firsts), strict=True)
+            if first < last
+        ]
+        left_out = f", leaving out {notes.counted(len(rows) - len(times), 'copy', 'copies')}"
         notes.tell(
-            f"Comparing {notes.counted(len(kept) - timeline.cut, 'text')} since {moment(since)} "
-            f"with {timeline.cut:,} before{left_out if len(kept) < len(rows) else ''}."
+            f"Comparing {notes.counted(len(times) - cut, 'text')} since {moment(since)} "
+            f"with {cut:,} before{left_out if len(times) < len(rows) else ''}."
         )
-        return timeline
+        return cls(ranked, times, period_starts, start, since, end)
 
     @property
     def cut(self) -> int:
-        """The first row that is recent."""
+        """The first rank that is recent."""
         return int(self.period_starts[-2])
 
-    def rows_at(self, times: list[datetime]) -> NDArray[np.int64]:
-        """The first row at or after each time."""
+    def ranks_at(self, times: list[datetime]) -> NDArray[np.int64]:
+        """The first rank at or after each time."""
         return _rows_at(self.times, times)
+
+
+def _first_of_periods(clusters: NDArray[np.int64], period_starts: list[int]) -> NDArray[np.bool_]:
+    """A text that is repeated all year counts once in each period, or its words would seem to fade."""
+    kept: NDArray[np.bool_] = clusters == np.arange(len(clusters))
+    for first, last in pairwise(period_starts):
+        repeats = first + np.flatnonzero(clusters[first:last] < first)
+        kept[repeats] = pl.Series(clusters[repeats]).is_first_distinct().to_numpy()
+    return kept
 
 
 def _rows_at(times: pl.Series, wanted: list[datetime]) -> NDArray[np.int64]:
@@ -94,14 +141,3 @@ def _span(times: pl.Series) -> tuple[datetime, datetime]:
             )
         return near[0], near[-1]
     return times[0], times[-1]
-
-
-def _accounts(rows: pl.DataFrame, since: datetime) -> NDArray[np.int32]:
-    """An account that writes nearly everything, before and since, is the archive's own voice and not loud."""
-    numbers = rows["account"].cast(pl.String).str.strip_chars().replace("", None).rank("dense")
-    accounts = numbers.fill_null(0).to_numpy().astype(np.int32)
-    main = accounts == np.bincount(accounts).argmax()
-    recent = (rows["time"] >= since).to_numpy()
-    if min(main[recent].mean(), main[~recent].mean()) >= _OWN_VOICE:
-        accounts[main] = 0
-    return accounts
