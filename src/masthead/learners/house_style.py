@@ -49,7 +49,7 @@ class HouseStyle:
             # Pearson's chi-squared of texts with and without the term.
             share = (total + 0.5) / (rows + 1)
             squares += (squared - total**2 / rows) / (share * (1 - share))
-        return cls(squares / max(freedom, 1), excess)
+        return cls(np.divide(squares, max(freedom, 1), dtype=np.float32), excess)
 
 
 def _times_foretold(
