@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WITH_SAMPLE_EXAMPLES = [
     "audience.md",
+    "copies.md",
     "tutorial.md",
     "README.md",
     "checking.md",

@@ -94,10 +94,10 @@ def find_gaps(row: NDArray[np.uint64], other: NDArray[np.uint64], other_whole: i
             done, other_done = done + 1, other_done + 1
             continue
         else:
-            twin = np.int64(twins[other_whole + at])
+            twin = twins[other_whole + at]
             for _ in range(_MOST_REPEATS):
                 if 0 <= twin < other_done and twins[twin] >= 0:
-                    twin = np.int64(twins[twin])
+                    twin = twins[twin]
                 else:
                     break
             if not 0 <= twin < len(other) or not _is_anchor(row, at, other, twin, done, other_done):

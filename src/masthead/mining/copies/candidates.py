@@ -6,7 +6,7 @@ Rows are stored in the archive's order. A row's rank is its place in the order o
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,8 +36,8 @@ _TASKS_IN_THE_BUDGET = 6
 class Sketched(NamedTuple):
     """The sketches of one part."""
 
-    places: Held[NDArray[np.uint8]]
-    keys: Held[NDArray[np.uint32]]
+    places: Held[NDArray[Any]]
+    keys: Held[NDArray[Any]]
     """Band after band."""
 
 
@@ -85,13 +85,13 @@ def find_options(
 
 def _offers_of_band(
     parts: Sequence[Sketched],
-    held_ranks: Held[NDArray[np.int32]],
+    held_ranks: Held[NDArray[Any]],
     fewest_agreeing: int,
     slices: int,
     spill: Spill,
     share: tuple[int, int],
     _: Work,
-) -> list[Held[NDArray[np.int64]]]:
+) -> list[Held[NDArray[Any]]]:
     """The offers to each part's rows."""
     band, number = share
     sizes = [len(part.places) for part in parts]
@@ -192,7 +192,7 @@ def _make_offers(
 
 
 def _best_offers(
-    offers: Sequence[Held[NDArray[np.int64]]], _: Work
+    offers: Sequence[Held[NDArray[Any]]], _: Work
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """Those rows of a part that were made an offer, and their options."""
     merged = np.concatenate([held.load() for held in offers])

@@ -200,6 +200,6 @@ def note_blanks(gaps: NDArray[np.int64], found: int, blanks: Blanks, other: int)
         fill, hint, at = gaps[gap, 0], gaps[gap, 1], gaps[gap, 2]
         if hint and blanks.fills[at] != fill:
             blanks.fills[at], blanks.hints[at] = fill, min(blanks.hints[at] + hint, 255)
-            most = max(most, np.int64(blanks.hints[at]))
+            most = max(most, blanks.hints[at])
     blanks.edited[other] += most > 0
     return bool(most >= _HINTS_OF_A_BLANK and 2 * most >= blanks.edited[other])

@@ -1,7 +1,7 @@
 """The way from texts to clusters."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -59,7 +59,7 @@ def find_copies(
 
     The first `settled` rows are an earlier archive: only equal texts among them are merged.
     """
-    spill = Spill()
+    spill, work = Spill(), replace(work, cluster=None)  # The texts are here, and too few to be worth sending.
     parts = [spill.hold(texts.to_frame("text"))]
     return find_copies_in_parts(parts, "text", work, spill, method=method, chained=chained, settled=settled)
 

@@ -1,7 +1,7 @@
 """What kind of change one gap between two texts is. Sizes are token weights."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -233,15 +233,17 @@ def _is_misspelling(texts: Tokens, ours: Side, theirs: Side) -> bool:
     numbers_a_code = (
         DIGIT in (kind, other_kind) and last == ends[ours.last] and other_last == ends[theirs.last]
     )
-    return min(kind, other_kind) <= PUNCTUATION and longer >= _SHORTEST_WITH_A_SLIP and not numbers_a_code
+    return bool(
+        min(kind, other_kind) <= PUNCTUATION and longer >= _SHORTEST_WITH_A_SLIP and not numbers_a_code
+    )
 
 
 @inlined
-def _trimmed(texts: Tokens, first: int) -> int:
+def _trimmed(texts: Tokens, first: Any) -> int:
     """Past the spaces and punctuation before a token, but not past a number's sign."""
     folded = texts.folded
     while folded[first] >> KIND_SHIFT <= PUNCTUATION:
         if folded[first] >> KIND_SHIFT == PUNCTUATION and folded[first + 1] >> KIND_SHIFT == DIGIT:
             break
         first += 1
-    return first
+    return int(first)

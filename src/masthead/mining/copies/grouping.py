@@ -63,7 +63,7 @@ def _deal(
     for row in range(len(sizes)):
         for option in range(OPTIONS):
             if options[row, option] >= 0:
-                _join(families, row, np.int64(options[row, option]))
+                _join(families, row, options[row, option])
     for row in range(len(sizes)):
         families[row] = families[families[row]]
     for row in range(len(sizes) - 1, -1, -1):
@@ -102,15 +102,15 @@ def root_of(parents: NDArray[np.int64], row: int) -> int:
 
 @inlined
 def _join(parents: NDArray[np.int64], one: int, other: int) -> None:
-    one, other = root_of(parents, one), root_of(parents, other)
-    parents[max(one, other)] = min(one, other)
+    root, other_root = root_of(parents, one), root_of(parents, other)
+    parents[max(root, other_root)] = min(root, other_root)
 
 
 @kernel
 def link(parents: NDArray[np.int64], rows: NDArray[np.int32], others: NDArray[np.int32]) -> None:
     """Join the sets of each row and its other. A set's first row is its own parent."""
     for at in range(len(rows)):
-        _join(parents, np.int64(rows[at]), np.int64(others[at]))
+        _join(parents, rows[at], others[at])
 
 
 @kernel

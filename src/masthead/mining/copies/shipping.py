@@ -35,8 +35,8 @@ class Verdicts(NamedTuple):
 class _Parcel(NamedTuple):
     """Rows of one part."""
 
-    manifest: Held[NDArray[np.int32]]
-    places: Held[NDArray[np.uint8]]
+    manifest: Held[NDArray[Any]]
+    places: Held[NDArray[Any]]
     texts: Held[pl.DataFrame]
 
 
@@ -44,7 +44,7 @@ def compare_batches(
     texts: Sequence[Held[pl.DataFrame]],
     column: str,
     sketched: Sequence[Sketched],
-    manifests: Sequence[Held[NDArray[np.int32]]],
+    manifests: Sequence[Held[NDArray[Any]]],
     batches: int,
     rules: Rules,
     work: Work,
@@ -73,7 +73,7 @@ def compare_batches(
 
 def manifests_of(
     sizes: Sequence[int], ranks: NDArray[np.int32], options: NDArray[np.int32], groups: Groups, spill: Spill
-) -> list[Held[NDArray[np.int32]]]:
+) -> list[Held[NDArray[Any]]]:
     """For parts of these sizes. A guest's one option is the root of its tree."""
     visiting = np.zeros(len(ranks), np.bool_)
     visiting[groups.guests] = True
