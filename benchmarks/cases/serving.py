@@ -220,7 +220,7 @@ def fuzzing(bench: Bench) -> Table:
                 print(status, case.as_curl_command(), file=sys.stderr)
 
         schema = schemathesis.openapi.from_url(f"http://127.0.0.1:{port}/openapi.json")
-        routes = [result.ok() for result in schema.get_all_operations()]
+        routes = [route for methods in schema.values() for route in methods.values()]
         crashed = None
         for route in sorted(routes, key=lambda route: route.method.lower() == "delete"):
             if route.method.lower() == "delete" and crashed is None:

@@ -86,7 +86,8 @@ def recommendations(desk: TheDesk, archive: str | None = None) -> HTMLResponse:
 def run_panel(desk: TheDesk, id: str, reader: str | None = None) -> HTMLResponse:
     """The part of a page that shows a run: its progress, and then its result."""
     run = desk.runs.get(id)
-    upload, values = desk.archives.get(run.archive), {}
+    upload = desk.archives.get(run.archive)
+    values: dict[str, Any] = {}
     if run.rows:
         table = desk.runs.table(id)
         if run.job == "words":

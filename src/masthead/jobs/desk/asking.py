@@ -29,7 +29,8 @@ class Asked(BaseModel):
     def run(self, desk: "Desk", report: Path, options: dict[str, Any]) -> pl.DataFrame | None:
         upload = desk.archives.get(self.archive)
         options = options | {"date_format": self.date_format}
-        return self._call(desk, upload, desk.archives.open(upload.id), report=report, **options)
+        table = self._call(desk, upload, desk.archives.open(upload.id), report=report, **options)
+        return cast(pl.DataFrame | None, table)
 
     def _call(self, desk: "Desk", upload: Upload, archive: Archive, **options: Any) -> Any:
         raise NotImplementedError
