@@ -233,8 +233,8 @@ def fuzzing(bench: Bench) -> Table:
             limited = settings(max_examples=most, derandomize=True, phases=[Phase.generate], **quietly)
             for mode in schemathesis.GenerationMode:
                 with suppress(Unsatisfiable, SkipTest):  # a route that takes nothing has no invalid request
-                    sending: Any = given(route.as_strategy(generation_mode=mode))(send)
-                    limited(sending)()
+                    fed: Any = given(route.as_strategy(generation_mode=mode))
+                    limited(fed(send))()
     row = [len(routes), f"{statuses.total():,}", statuses[2], statuses[4], statuses[5], len(runs), crashed]
     header = ["Routes", "Requests", "2xx", "4xx", "5xx", "Runs", "Crashed runs"]
     return Table("Serving: generated requests", header, [row])
