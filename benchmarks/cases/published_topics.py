@@ -28,7 +28,7 @@ def headlines(bench: Bench) -> Table:
     means over the 18 classes. Word vectors come from the training rows alone. CPU seconds are
     `time.process_time` of the whole `train`, its self-test and refit included, with `threads=1`.
     """
-    entries: list[tuple[str, str, dict[str, object]]] = [
+    entries: list[tuple[str, str, dict[str, str]]] = [
         *((f"`committee`, {name} alone", "committee", {"learners": name}) for name in LEARNERS),
         *((f"`{recipe}`", recipe, {}) for recipe in ("committee", "cnn-lstm", "hybrid", "fast")),
     ]

@@ -73,8 +73,8 @@ class WordVectors:
     def standardised(self) -> NDArray[np.float32]:
         """Centred and of unit length, so that vectors from any source suit the same network."""
         centred = self.values - self.values.sum(axis=0) / np.float32(max(len(self.values), 1))
-        lengths: NDArray[np.float32] = np.linalg.norm(centred, axis=1, keepdims=True)
-        return centred / lengths.clip(min=1e-9)
+        lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+        return np.asarray(centred / lengths.clip(min=1e-9), np.float32)
 
 
 def _read_binary(path: Path) -> tuple[list[str], NDArray[np.float32]]:

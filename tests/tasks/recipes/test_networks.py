@@ -97,6 +97,17 @@ def test_twelve_rows_and_a_class_of_one_train(recipe, make_archive):
     assert answers.select("p_a", "p_b", "p_c").sum_horizontal().to_numpy() == pytest.approx(1, abs=1e-5)
 
 
+def test_a_small_archive_of_many_labels_is_learnt_at_the_default_rate():
+    chance, labels = random.Random(0), "abcdefghijkl" * 40
+    titles = [
+        " ".join([f"{label}{chance.randrange(6)}", *(f"x{chance.randrange(200)}" for _ in range(6))])
+        for label in labels
+    ]
+    stories = pl.DataFrame({"title": titles, "section": list(labels)})
+    model = masthead.train(stories, "section", recipe="cnn-lstm", holdout="random", set={"pieces": False})
+    assert model.evaluation.metrics["accuracy"] > 0.9
+
+
 def test_loaded_vectors_teach_words_that_the_archive_lacks(make_archive, topic_words, tmp_path):
     unseen = {"business": "дивиденд", "politics": "депутат", "sport": "вратарь"}
     lines = [

@@ -14,7 +14,7 @@ from masthead.features.torch_device import best_device, one_thread
 from masthead.learners.neural.network import Network, Shape
 
 
-class Layers(nn.Module):
+class Layers(nn.Module):  # type: ignore[misc]
     """The word vectors are no parameter: a step changes few of them, so training moves those itself."""
 
     def __init__(self, shape: Shape, vectors: Tensor) -> None:
@@ -46,7 +46,8 @@ class Layers(nn.Module):
             layers.load_state_dict(weights, assign=True)
         except (RuntimeError, ValueError) as error:
             raise MastheadError("The model's weights do not fit its network. Train it again.") from error
-        return layers.to(device).requires_grad_(False)
+        layers.to(device).requires_grad_(False)
+        return layers
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.as_tensor(array, device=self.vectors.device)
@@ -85,7 +86,7 @@ class Layers(nn.Module):
             scores = self(halfway)[0][:, : self.shape.classes[0]]
             lead = scores.gather(1, self.tensor(chosen)[:, None]).sum() - scores.mean(dim=1).sum()
             (slopes,) = torch.autograd.grad(lead, halfway)
-            return (slopes * words).sum(dim=2).T.numpy(force=True)
+            return np.asarray((slopes * words).sum(dim=2).T.numpy(force=True))
 
 
 def _neighbours(words: Tensor, size: int) -> Tensor:

@@ -1,7 +1,8 @@
 """The one training loop."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -17,7 +18,11 @@ from masthead.learners.neural.layers import Layers
 from masthead.learners.neural.network import Network, Shape
 
 _FEWEST_STEPS = 20
-"""Of an epoch. A small archive is read several times in each."""
+"""Of an epoch. A small archive gets smaller batches, and a tiny one is read several times in each."""
+_SMALL_BATCH = 32
+_ROWS_WITHOUT_SHORTCUT = 25_000
+"""The weight of the shortcut's loss falls from one to nothing at this many rows."""
+_DIRECTION_LENGTH = 4.0
 _PATIENCE = 2
 _SMOOTHING = 0.1
 _VECTOR_RATE = 1 / 32
@@ -50,10 +55,11 @@ def train(
 
     `truth` is by row and level, and negative where a row has no label there.
     """
-    random = np.random.default_rng(work.seed)
+    random, shortcut = np.random.default_rng(work.seed), 1 - len(np.unique(fitted)) / _ROWS_WITHOUT_SHORTCUT
+    lesson = replace(lesson, batch=min(lesson.batch, max(_SMALL_BATCH, len(fitted) // _FEWEST_STEPS)))
     with one_thread(), torch.enable_grad():
         layers = Layers.of(Network(shape, vectors.copy(), _first_weights(shape, vectors, random)))
-        pupil = _Pupil(layers.requires_grad_(), tokens, truth, lesson, random)
+        pupil = _Pupil(layers.requires_grad_(), tokens, truth, lesson, random, shortcut)
         repeated = np.tile(fitted, math.ceil(_FEWEST_STEPS * lesson.batch / len(fitted)))
         best, least, best_epoch = pupil.network(), math.inf, 0
         for epoch in range(lesson.epochs):
@@ -77,7 +83,7 @@ def _first_weights(
 
     def drawn(name: str, size: torch.Size) -> NDArray[np.float32]:
         reach = 0 if len(size) == 1 or name.startswith("scores") else math.sqrt(3 / size[1])
-        return random.uniform(-reach, reach, size).astype(np.float32)
+        return np.asarray(random.uniform(-reach, reach, size), np.float32)
 
     empty = Layers(shape, torch.as_tensor(vectors))
     return {name: drawn(name, values.shape) for name, values in empty.state_dict().items()}
@@ -93,17 +99,25 @@ class _Pupil:
         truth: NDArray[np.int32],
         lesson: Lesson,
         random: np.random.Generator,
+        shortcut: float,
     ) -> None:
         self._layers, self._tokens, self._lesson, self._random = layers, tokens, lesson, random
         self._truth = truth.astype(np.int64).clip(min=-1)
         self._adam = torch.optim.Adam(layers.parameters(), lesson.rate, fused=True)
+        dimensions = layers.vectors.shape[1]
+        directions = random.spawn(1)[0].standard_normal((dimensions, sum(layers.shape.classes)), np.float32)
+        self._directions = layers.tensor(directions) * (_DIRECTION_LENGTH / math.sqrt(dimensions))
+        self._shortcut = shortcut
 
     def learn(self, batch: Batch, pace: float) -> None:
         numbers = self._tokens.padded(*batch)
         numbers *= self._random.random(numbers.shape, np.float32) >= self._lesson.word_dropout
         words = self._layers.embedded(numbers).requires_grad_()
         self._adam.zero_grad()
-        (self._loss(words, batch, learning=True) / self._lesson.batch).backward()
+        loss = self._loss(self._layers(words, self._dropped)[0], batch)
+        if self._shortcut > 0:
+            loss = loss + self._shortcut * self._loss(self._shortcut_scores(words), batch)
+        (loss / self._lesson.batch).backward()
         torch.nn.utils.clip_grad_norm_(self._layers.parameters(), 1.0)
         self._adam.param_groups[0]["lr"] = self._lesson.rate * pace
         self._adam.step()
@@ -112,7 +126,7 @@ class _Pupil:
     def loss_on(self, rows: NDArray[np.int64]) -> float:
         with torch.no_grad():
             return sum(
-                float(self._loss(self._layers.embedded(self._tokens.padded(*batch)), batch, learning=False))
+                float(self._loss(self._layers(self._layers.embedded(self._tokens.padded(*batch)))[0], batch))
                 for batch in in_order(self._tokens, rows)
             )
 
@@ -120,16 +134,20 @@ class _Pupil:
         weights = {name: each.numpy(force=True).copy() for name, each in self._layers.state_dict().items()}
         return Network(self._layers.shape, self._layers.vectors.numpy(force=True).copy(), weights)
 
-    def _loss(self, words: Tensor, batch: Batch, *, learning: bool) -> Tensor:
-        scores = (self._layers(words, self._dropped) if learning else self._layers(words))[0]
+    def _loss(self, scores: Tensor, batch: Batch) -> Tensor:
         levels = scores.split(self._layers.shape.classes, dim=1)
         labels = self._layers.tensor(self._truth[batch.rows]).T
-        losses = [
-            weight
-            * functional.cross_entropy(*level, ignore_index=-1, reduction="sum", label_smoothing=_SMOOTHING)
-            for weight, *level in zip(self._lesson.level_weights, levels, labels, strict=True)
-        ]
-        return torch.stack(losses).sum()
+        loss = partial(functional.cross_entropy, ignore_index=-1, reduction="sum", label_smoothing=_SMOOTHING)
+        by_level = zip(self._lesson.level_weights, levels, labels, strict=True)
+        return torch.stack([weight * loss(said, true) for weight, said, true in by_level]).sum()
+
+    def _shortcut_scores(self, words: Tensor) -> Tensor:
+        """How far a text's words point toward a fixed random direction for each class.
+
+        An untrained LSTM passes the vectors next to nothing of the labels, and a small archive ends before
+        it does. A loss on these scores teaches the vectors directly. It is no part of the trained network.
+        """
+        return words.sum(dim=0) @ self._directions / math.sqrt(len(words))
 
     def _dropped(self, values: Tensor) -> Tensor:
         """Dropout, of the same dimensions all along a text."""

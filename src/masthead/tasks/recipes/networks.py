@@ -27,6 +27,8 @@ from masthead.text.words import Splitter
 
 _FIRST_SPREAD = 0.01
 """Of a vector that word2vec did not give."""
+_WORDS_TO_TRUST = 100_000
+"""Vectors from fewer words than this are mostly noise, so they start that much shorter."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ class Course:
             own = partial(WordVectors.train, words, settings.dimensions, settings.passes, work)
             known = self.pretrained or self.shelf.get(("vectors", fold), source, own)
             lexicon = Lexicon.of(words.gather(np.unique(fitted)), known.words, pieces=settings.pieces)
-            vectors = _first_vectors(lexicon, known, work)
+            trust = 1.0 if self.pretrained else min(1.0, len(flat(words)) / _WORDS_TO_TRUST)
+            vectors = _first_vectors(lexicon, known, trust, work)
             network = train(shape, vectors, lexicon.tokens(words), truth, fitted, watched, lesson, work)
             return TextNetwork(self.splitter, settings.longest, lexicon, network)
 
@@ -127,10 +130,10 @@ class Course:
         return self.shelf.get(("network", fold), taught, trained)
 
 
-def _first_vectors(lexicon: Lexicon, known: WordVectors, work: Work) -> NDArray[np.float32]:
+def _first_vectors(lexicon: Lexicon, known: WordVectors, trust: float, work: Work) -> NDArray[np.float32]:
     size = lexicon.size, known.values.shape[1]
     vectors = np.random.default_rng(work.seed).standard_normal(size, np.float32) * np.float32(_FIRST_SPREAD)
-    vectors[lexicon.numbers(known.words)] = known.standardised()
+    vectors[lexicon.numbers(known.words)] = known.standardised() * np.float32(trust)
     vectors[NOTHING] = 0
     return vectors
 
