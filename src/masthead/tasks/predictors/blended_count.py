@@ -8,6 +8,7 @@ import polars as pl
 
 from masthead.evaluation.count_heads import Floats, damped
 from masthead.features.encoder import ROWS_A_TASK, Encoder
+from masthead.features.encoder_reasons import telling_words
 from masthead.features.stories import ALL_TEXT
 from masthead.learners.head import Head
 from masthead.tasks.predictors.relative_count import RelativeCount
@@ -15,6 +16,7 @@ from masthead.tasks.task import Outputs
 
 _FURTHEST = 1.0
 """The encoder changes a forecast by no more than a factor of e."""
+_TELLING, _MOST_WORDS = 0.15, 2
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,36 @@ class BlendedCount:
 
     def outputs(self, stories: pl.DataFrame) -> Outputs:
         outputs = self.fast.outputs(stories)
-        scores = self.head.scores(self.encoder.vectors(stories[ALL_TEXT], self.head.inputs))[:, 0]
-        news = (
-            scores - self.known[0] * damped(outputs.values[:, 0] / levels(self.fast, stories)) - self.known[1]
-        )
-        factors = np.exp(news.clip(-_FURTHEST, _FURTHEST)).astype(np.float32)
+        factors = np.exp(self._news(stories, outputs)).astype(np.float32)
         return Outputs(outputs.values * factors[:, np.newaxis], outputs.recognised)
 
     def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:
-        return self.fast.explain(stories, outputs)
+        """The reasons of `fast`, then the encoder's words where it moved the forecast far."""
+        reasons, news = self.fast.explain(stories, outputs), self._news(stories, self.fast.outputs(stories))
+        rows = np.flatnonzero(np.abs(news) >= _TELLING)
+        if not len(rows):
+            return reasons
+        words = telling_words(
+            self.encoder,
+            stories[ALL_TEXT].gather(rows),
+            self.head.inputs,
+            lambda row, _: self.head.last.weights[0] * np.sign(news[rows[row]], dtype=np.float32),
+            _MOST_WORDS,
+        )
+        lists = reasons.fill_null([]).to_list()
+        for row, own in zip(rows, words.fill_null([]).to_list(), strict=True):
+            lists[row] += [word for word in own if not any(word in reason for reason in lists[row])]
+        return pl.Series(lists, dtype=pl.List(pl.String))
 
     def importances(self) -> dict[str, float]:
         return self.fast.importances()
+
+    def _news(self, stories: pl.DataFrame, outputs: Outputs) -> Floats:
+        """The logarithm of what the encoder makes of the `outputs` of `fast`."""
+        scores = self.head.scores(self.encoder.vectors(stories[ALL_TEXT], self.head.inputs))[:, 0]
+        slope, offset = self.known
+        counted = slope * damped(outputs.values[:, 0] / levels(self.fast, stories)) + offset
+        return np.clip(scores - counted, -_FURTHEST, _FURTHEST)
 
 
 def levels(fast: RelativeCount, stories: pl.DataFrame) -> Floats:

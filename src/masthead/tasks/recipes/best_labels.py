@@ -25,7 +25,7 @@ from masthead.tasks.recipes.recipe import Examples, Fit
 from masthead.tasks.task import Predictor
 from masthead.tasks.topic import USUAL_SHARPNESS
 
-_SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 """Never all, since `fast` also reads --feature columns and the rest of a long text."""
 _USUAL_SHARE = 0.5
 _DECISIVENESS = 4
@@ -50,6 +50,8 @@ def prepare(examples: Examples, encoder: Encoder, settings: Settings, work: Work
 
 def _fit(parts: Parts, settings: Settings, rows: Rows) -> Predictor:
     task, folds, share = parts.examples.task, parts.folds(rows), settings.share
+    if share == 0:
+        return parts.fit_fast(rows)
     sides = tuple(map(str, task.labels)) if isinstance(task, Lean) else ()
     # A hidden layer would learn outlets, and few rows by heart.
     fit_head = partial(_fit_head, parts, settings, not sides and len(rows) >= MANY_ROWS)

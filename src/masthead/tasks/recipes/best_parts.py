@@ -13,6 +13,7 @@ from masthead.errors import MastheadError
 from masthead.evaluation.splits import Fold, Rows, hold_out
 from masthead.features.encoder import Encoder
 from masthead.features.stories import ALL_TEXT
+from masthead.tasks.predictors.two_views import is_chinese, with_words
 from masthead.tasks.recipes import find_recipe
 from masthead.tasks.recipes.recipe import Examples, Fit
 from masthead.tasks.task import Predictor
@@ -37,6 +38,9 @@ class Parts:
     def of(cls, examples: Examples, encoder: Encoder, work: Work) -> Self:
         fast, texts = find_recipe(examples.task.name, "fast"), examples.stories[ALL_TEXT]
         fit_fast = fast.prepare(examples, fast.read_settings({}), work)
+        if examples.task.name == "topic" and is_chinese(texts):
+            whole = fast.read_settings({"pieces": False})
+            fit_fast = with_words(fit_fast, lambda words: fast.prepare(words, whole, work), examples, work)
         return cls(
             examples,
             encoder,
@@ -60,5 +64,5 @@ class Parts:
 
     def fast_alone(self, rows: Rows) -> Predictor:
         if len(rows) == len(self.vectors):
-            notes.tell("The encoder added nothing on held-out rows, so this model does without it.")
+            notes.tell("Held-out rows showed no gain from the encoder, so it is left out.")
         return self.fit_fast(rows)
