@@ -61,7 +61,8 @@ class Bert:
             )
             for name in map("encoder.layer.{}".format, range(config["num_hidden_layers"]))
         ]
-        self.depth, self.most_tokens, self.width = len(self._layers), *self._places.shape
+        self.depth, self.most_tokens = len(self._layers), len(self._places)
+        self.width = int(self._places.shape[1])
 
     def states(self, texts: Sequence[Sequence[int]]) -> Iterator[Tensor]:
         """After each layer, a row for each token. Neighbours of one length are quickest."""

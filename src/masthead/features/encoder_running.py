@@ -76,7 +76,7 @@ class Running:
             layers = enumerate(self._network.states(numbers), start=1)
             kept = [states for depth, states in layers if depth in self._depths]
             # Layers differ in scale, and should have an equal say.
-            return torch.nn.functional.normalize(torch.stack(kept, 1), dim=2).flatten(1).numpy(force=True)
+            return np.asarray(torch.nn.functional.normalize(torch.stack(kept, 1), dim=2).flatten(1).cpu())
 
 
 def _check_family(config: dict[str, object], folder: Path) -> None:

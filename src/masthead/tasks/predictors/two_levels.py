@@ -40,7 +40,7 @@ class TwoLevels:
         (coarse, recognised), fine = self.coarse.outputs(stories), self.fine.outputs(stories).values
         if self.fine_weight:
             best_children = np.maximum.reduceat(fine, np.unique(self.parents, return_index=True)[1], axis=1)
-            coarse = coarse + np.float32(self.fine_weight) * best_children
+            coarse = np.add(coarse, np.float32(self.fine_weight) * best_children, dtype=np.float32)
         return Outputs(np.hstack([coarse, fine]), recognised)
 
     def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:
