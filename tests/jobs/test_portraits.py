@@ -201,7 +201,10 @@ def test_bad_input_names_its_remedy(topic_model, posts, change, options, message
         masthead.portraits(topic_model, change(posts), **options)
 
 
-def test_too_large_a_table_is_refused(topic_model, posts, monkeypatch):
-    monkeypatch.setattr("masthead.audience.portraits.MOST_ROWS", 8)
-    with pytest.raises(MastheadError, match="would have 9 rows"):
-        masthead.portraits(topic_model, posts)
+def test_a_table_that_outgrows_the_memory_must_be_taken_in_parts(topic_model, posts, monkeypatch):
+    monkeypatch.setattr("masthead.jobs.portraits.ROOM_A_ROW", 10**9)
+    with pytest.raises(MastheadError, match=r"Without on_part, this table of 9 rows needs about 9\.0 GB"):
+        masthead.portraits(topic_model, posts, memory="8GB")
+    parts = []
+    assert masthead.portraits(topic_model, posts, memory="8GB", on_part=parts.append) is None
+    assert sum(map(len, parts)) == 9

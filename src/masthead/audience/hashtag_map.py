@@ -37,12 +37,12 @@ def read_map(archive: Archive) -> pl.DataFrame:
     return rows.with_columns(pl.col("spelling").first().over("hashtag")).unique(maintain_order=True)
 
 
-def label_posts(found: pl.DataFrame, mapping: pl.DataFrame) -> pl.DataFrame:
+def label_posts(found: pl.DataFrame, mapping: pl.DataFrame, uses: pl.DataFrame) -> pl.DataFrame:
     """`row`, the labels and `hashtag`, for the posts whose hashtags give them one label.
 
-    `hashtag` is the most used of them, which ties the post to the most others in a hold-out.
+    `hashtag` is the one with the most `uses`, which ties the post to the most others in a hold-out.
     """
-    votes = found.select("row", "hashtag", uses=pl.len().over("hashtag")).join(mapping, on="hashtag")
+    votes = found.join(uses, on="hashtag").join(mapping, on="hashtag")
     levels = mapping.columns[2:]
     posts = (
         votes.sort("uses", "hashtag", descending=[True, False])
@@ -55,11 +55,19 @@ def label_posts(found: pl.DataFrame, mapping: pl.DataFrame) -> pl.DataFrame:
     )
     agreed = posts.filter(pl.col(f"{LABEL}s") == 1)
     if torn := len(posts) - len(agreed):
-        notes.warn(f"Left out {notes.counted(torn, 'post')} whose hashtags disagree.")
+        notes.tally("torn", torn, _torn_sentence, is_warning=True)
     if FINE in levels and (unsure := int((agreed[f"{FINE}s"] > 1).sum())):
-        notes.tell(f"No {FINE} for {notes.counted(unsure, 'post')} whose hashtags agree only on the {LABEL}.")
+        notes.tally("unsure", unsure, _unsure_sentence)
         agreed = agreed.with_columns(pl.when(pl.col(f"{FINE}s") == 1).then(FINE))
     return agreed.select("row", *levels, "hashtag").sort("row")
+
+
+def _torn_sentence(posts: int) -> str:
+    return f"Left out {notes.counted(posts, 'post')} whose hashtags disagree."
+
+
+def _unsure_sentence(posts: int) -> str:
+    return f"No {FINE} for {notes.counted(posts, 'post')} whose hashtags agree only on the {LABEL}."
 
 
 def _first_text(archive: Archive, *labels: str) -> str:

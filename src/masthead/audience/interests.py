@@ -1,9 +1,8 @@
 """What a topic model makes of posts, summed for whoever they belong to."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -11,22 +10,22 @@ from numpy.typing import NDArray
 
 from masthead import notes
 from masthead.archive.executor import Work
+from masthead.archive.parts import Parts
 from masthead.archive.roles import TEXT_ROLES, guess_roles
-from masthead.archive.table import Archive
 from masthead.errors import MastheadError
-from masthead.features.stories import ALL_TEXT
+from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.kernels.compiling import kernel
-from masthead.tasks.applying import map_stories
+from masthead.tasks.applying import story_chunks
 from masthead.tasks.levels import Levels
 from masthead.tasks.model import Model
 from masthead.tasks.options import Options, given_roles, listed
 from masthead.tasks.tags import Tags
 from masthead.tasks.task import Outputs
 from masthead.tasks.topic import Topic
-from masthead.text.utf8 import text_chunks
 
 UNPLACED = -1
-_CHUNK_POSTS = 1 << 14
+_GRAINS = 2.0**24
+"""Multiples of one over this add up without rounding, and so alike in any order."""
 
 
 @dataclass(frozen=True)
@@ -67,19 +66,24 @@ class Interests:
         """Each row's shares, summed by coarse interest."""
         return np.add.reduceat(shares, np.unique(self.parents, return_index=True)[1], axis=1)
 
-    def read_posts(self, posts: Archive, options: Options) -> pl.DataFrame:
-        """As `Model.stories`, except that a model of articles reads a post's one text as their longest."""
-        reader = self.model.reader
-        found = guess_roles(posts, given_roles(options), ignore=listed(options.get("ignore")))
-        texts = [found[role] for role in TEXT_ROLES if role in found]
-        if len(reader.markup) == 1 or len(texts) != 1:
-            return self.model.stories(posts, options)
-        longest = [role for role in TEXT_ROLES if role in reader.markup][-1]
-        notes.tell(f"Reading {texts[0]!r} in place of all the model's texts.")
-        return replace(reader, roles={longest: texts[0]}).read(posts)
+    def reader(self, parts: Parts, options: Options, *, of_posts: bool = True) -> StoryReader:
+        """The model's own, except that a model of articles reads a post's one text as their longest."""
+        reader, texts = self.model.reader, []
+        if of_posts and len(reader.markup) > 1:
+            found = guess_roles(parts.sample, given_roles(options), ignore=listed(options.get("ignore")))
+            texts = [found[role] for role in TEXT_ROLES if role in found]
+        if len(texts) == 1:
+            longest = [role for role in TEXT_ROLES if role in reader.markup][-1]
+            notes.tell(f"Reading {texts[0]!r} in place of all the model's texts.")
+            return replace(reader, roles={longest: texts[0]})
+        return self.model.reader_for(parts.sample, options).for_parts(parts, options.get("date_format"))
 
-    def chances(self, stories: pl.DataFrame) -> Outputs:
-        """Calibrated. With several labels a story, they need not sum to 1."""
+    def chances(self, stories: pl.DataFrame, work: Work) -> Iterator[Outputs]:
+        """Calibrated, a chunk at a time. With several labels a story, they need not sum to 1."""
+        chunks = story_chunks(stories[ALL_TEXT], self.model.predictor)
+        return work.map(self._chances, [stories[rows] for rows in chunks], "Placing posts")
+
+    def _chances(self, stories: pl.DataFrame) -> Outputs:
         values, recognised = self.model.task.estimates(self.model.predictor.outputs(stories))
         return Outputs(values.take(self.columns, axis=1), recognised)
 
@@ -92,47 +96,36 @@ class Placing(NamedTuple):
     sums: NDArray[np.float64]
     """Of weight times chance, by group and interest."""
 
+    @classmethod
+    def of(cls, posts: int, groups: int, interests: int) -> Self:
+        return cls(np.empty(posts, np.int32), np.zeros(posts, np.float32), np.zeros((groups, interests)))
+
 
 def place(
-    interests: Interests, stories: pl.DataFrame, posts: pl.DataFrame, min_confidence: float, work: Work
-) -> Placing:
-    """`posts` has `group`, which counts up from 0, `weight`, and `story`: a row of `stories`."""
-    story, groups = posts["story"].to_numpy(), posts["group"].to_numpy().astype(np.int64)
-    weights, parents = posts["weight"].to_numpy().astype(np.float64), interests.parents
-    chances: Callable[[NDArray[np.uint32]], Outputs]
-    if len(posts) > len(stories):  # Stories are shared, so each is read once.
-        chances = Outputs.joined(map_stories(interests.chances, stories, work, "Reading stories")).take
-        runs = [slice(first, first + _CHUNK_POSTS) for first in range(0, len(posts), _CHUNK_POSTS)]
-    else:
-        chances, runs = partial(_chances_of, interests, stories), text_chunks(stories[ALL_TEXT][story])
-
-    def place_run(run: slice) -> Placing:
-        own = groups[run] - groups[run.start]
-        sums = np.zeros((own[-1] + 1, len(parents)))
-        part = Placing(np.empty(len(own), np.int32), np.zeros(len(own), np.float32), sums)
-        _place(*chances(story[run]), parents, own, weights[run], float(min_confidence), part)
-        return part
-
-    sums = np.zeros((groups[-1] + 1, len(parents)))
-    whole = Placing(np.empty(len(posts), np.int32), np.empty(len(posts), np.float32), sums)
-    for run, part in zip(runs, work.map(place_run, runs, "Placing posts"), strict=True):
-        whole.best[run], whole.confidence[run] = part.best, part.confidence
-        sums[groups[run.start] :][: len(part.sums)] += part.sums
-    return whole
+    chances: Outputs,
+    parents: NDArray[np.int64],
+    groups: NDArray[Any],
+    placing: Placing,
+    weights: NDArray[np.float64] | None = None,
+    min_confidence: float = 0.0,
+    *,
+    exact: bool = False,
+) -> None:
+    """Fill in `placing` for these posts, and add to its sums. `exact` ones are the same in any order."""
+    # Each kind of array would be compiled for anew.
+    values, recognised = (np.require(each, requirements="CW") for each in chances)
+    weights = np.ones(len(groups)) if weights is None else weights.copy()
+    _place(
+        values, recognised, parents, groups.astype(np.int64), weights, float(min_confidence), exact, placing
+    )
 
 
 def likeliest(interests: Interests, sums: NDArray[np.float64]) -> pl.DataFrame:
     """`interest, subinterest, confidence` for each row of sums, chosen as for a single post."""
-    rows = len(sums)
-    chosen = Placing(np.empty(rows, np.int32), np.zeros(rows, np.float32), np.zeros((1, sums.shape[1])))
-    nobody = np.zeros(rows, np.int64), np.zeros(rows)
-    _place(sums.astype(np.float32), sums.max(axis=1) > 0, interests.parents, *nobody, 0.0, chosen)
+    chosen = Placing.of(len(sums), 1, sums.shape[1])
+    place(Outputs(sums.astype(np.float32), sums.any(axis=1)), interests.parents, np.zeros(len(sums)), chosen)
     named = interests.names[chosen.best].with_columns(confidence=chosen.confidence.astype(float).round(4))
     return named.select(pl.when(pl.Series(chosen.best != UNPLACED)).then(pl.all()))
-
-
-def _chances_of(interests: Interests, stories: pl.DataFrame, rows: NDArray[np.uint32]) -> Outputs:
-    return interests.chances(stories[rows])
 
 
 @kernel
@@ -143,6 +136,7 @@ def _place(
     groups: NDArray[np.int64],
     weights: NDArray[np.float64],
     min_confidence: float,
+    exact: bool,
     placing: Placing,
 ) -> None:
     """As in `predict`, the best is the likeliest child of the likeliest parent."""
@@ -162,4 +156,4 @@ def _place(
             best[post], confidence[post] = chosen, most / total
             row, scale = sums[groups[post]], weights[post] / total
             for at in range(len(own)):
-                row[at] += own[at] * scale
+                row[at] += np.rint(own[at] * scale * _GRAINS) / _GRAINS if exact else own[at] * scale

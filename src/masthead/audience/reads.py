@@ -1,14 +1,20 @@
 """Who read what: tables of users and ids, matched to an archive's articles."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import polars as pl
 
 from masthead import notes
 from masthead.archive.clocks import clock_beside
 from masthead.archive.dates import parse_times
+from masthead.archive.parts import Parts
 from masthead.archive.role_names import name_rank
 from masthead.archive.roles import describe_roles, guess_roles
+from masthead.archive.spill import Held, Spill
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
+from masthead.features.stories import StoryReader
 from masthead.tasks.options import Options
 from masthead.tasks.topic import Topic
 
@@ -22,7 +28,11 @@ def names(column: pl.Series) -> pl.Series:
 
 def keys(column: pl.Series) -> pl.Series:
     """As `names`, in a form that is the same whether the file held numbers or text."""
-    return names(column).cast(pl.String)
+    named = names(column)
+    if named.dtype.is_float():  # each whole number as it would be among whole numbers alone
+        whole = named.cast(pl.Int64, strict=False)
+        return whole.cast(pl.String).zip_with((whole == named).fill_null(False), named.cast(pl.String))
+    return named.cast(pl.String)
 
 
 def needed(roles: dict[str, str], role: str, archive: Archive) -> pl.Series:
@@ -34,46 +44,87 @@ def needed(roles: dict[str, str], role: str, archive: Archive) -> pl.Series:
     return archive.frame[roles[role]]
 
 
-def with_times(rows: pl.DataFrame, archive: Archive, roles: dict[str, str], options: Options) -> pl.DataFrame:
-    """Adds the archive's `time`, on the publisher's own clock, or nulls if it has none."""
-    if "time" not in roles:
-        return rows.with_columns(time=pl.lit(None, pl.Datetime))
-    column, clock = archive.frame[roles["time"]], clock_beside(archive.frame, "time")
-    return rows.with_columns(
-        time=parse_times(column, date_format=options.get("date_format"), clock=clock).local
-    )
+@dataclass(frozen=True)
+class LogReader:
+    """Reads who did something, and when, alike from every part of a table."""
+
+    settled: StoryReader
+    """Of the roles `user`, and any `time` and `id`, with what was settled about the dates."""
+    places: Held[pl.DataFrame] | None = None
+    """Each article's `key`, and its first place: `story`."""
+
+    @classmethod
+    def of(cls, log: Parts | Archive, roles: dict[str, str], options: Options) -> Self:
+        archive, rows = (log.sample, log.rows) if isinstance(log, Parts) else (log, len(log.frame))
+        needed(roles, "user", archive)
+        notes.tell(f"Read {notes.counted(rows, 'row')} of {archive.name}. Using {describe_roles(roles)}.")
+        reader = StoryReader(roles, {}, date_format=options.get("date_format"))
+        return cls(reader.for_parts(log) if isinstance(log, Parts) else reader)
+
+    @classmethod
+    def of_reads(cls, log: Parts | Archive, ids: pl.Series, options: Options, spill: Spill) -> Self:
+        """Columns named by flags, or like that of the articles' `ids`, are used if the table has them."""
+        archive = log.sample if isinstance(log, Parts) else log
+        wanted = {"user": options.get("user"), "id": ids.name, "time": options.get("time")}
+        own = {name.casefold(): name for name in archive.frame.columns}
+        given = {
+            role: own[name.casefold()] for role, name in wanted.items() if name and name.casefold() in own
+        }
+        others = [each for each in archive.frame.columns if _names_article(each)]
+        if ids.name.casefold() == "id" and len(others) == 1:
+            given["id"] = others[0]  # Beside `article_id`, a log's `id` numbers its own rows.
+        roles: dict[str, str] = {
+            role: name for role, name in guess_roles(archive, given).items() if role in wanted
+        }
+        for role in ("user", "id"):
+            needed(roles, role, archive)
+        places = pl.DataFrame({"key": keys(ids)}).with_row_index("story").unique("key", keep="first")
+        return replace(cls.of(log, roles, options), places=spill.hold(places))
+
+    def read(self, part: Archive) -> pl.DataFrame:
+        """`user`, and `time` on the publisher's own clock. For reads also `id`, and `story` or null."""
+        roles = self.settled.roles
+        rows = pl.DataFrame({"user": names(part.frame[roles["user"]])}).with_columns(time=self._times(part))
+        if self.places is None:
+            return rows
+        ids = part.frame[roles["id"]]
+        rows = rows.with_columns(id=names(ids), key=keys(ids))
+        rows = rows.join(self.places.load(), on="key", how="left", maintain_order="left").drop("key")
+        owned = rows.drop_nulls(["user", "id"])
+        if len(unknown := owned["id"].filter(owned["story"].is_null())):
+            name, example = part.name, str(unknown[0])
+            notes.tally(
+                "unknown ids",
+                len(unknown),
+                lambda rows: (
+                    f"No article has the id of {notes.counted(rows, 'row')} of {name}, such as {example!r}."
+                ),
+                is_warning=True,
+            )
+        return rows
+
+    def _times(self, part: Archive) -> pl.Series | pl.Expr:
+        if "time" not in self.settled.roles:
+            return pl.lit(None, pl.Datetime)
+        return parse_times(
+            part.frame[self.settled.roles["time"]],
+            date_format=self.settled.date_format,
+            zone=self.settled.zone,
+            day_first=self.settled.day_first,
+            clock=clock_beside(part.frame, "time"),
+            first_row=part.first_row if part.is_part else None,
+        ).local
 
 
 def read_pairs(archive: Archive, ids: pl.Series, options: Options) -> pl.DataFrame:
-    """`user, id, time`, and `story`: the id's first place among `ids`, or null. Rows with no user go.
-
-    Columns named by flags, or like that of `ids`, are used if this table has them.
-    """
+    """`user, id, time`, and `story`: the id's first place among `ids`, or null. Rows with no user go."""
     if archive.frame.is_empty():
         schema = {"user": pl.String(), "id": pl.String(), "time": pl.Datetime(), "story": pl.UInt32()}
         return pl.DataFrame(schema=schema)
-    wanted = {"user": options.get("user"), "id": ids.name, "time": options.get("time")}
-    own = {name.casefold(): name for name in archive.frame.columns}
-    given = {role: own[name.casefold()] for role, name in wanted.items() if name and name.casefold() in own}
-    if (
-        ids.name.casefold() == "id"
-        and len(others := [each for each in archive.frame.columns if _names_article(each)]) == 1
-    ):
-        given["id"] = others[0]  # Beside `article_id`, a log's `id` numbers its own rows.
-    roles = {role: name for role, name in guess_roles(archive, given).items() if role in wanted}
-    pairs = pl.DataFrame({role: names(needed(roles, role, archive)) for role in ("user", "id")})
-    notes.tell(f"Read {notes.counted(len(pairs), 'row')} of {archive.name}. Using {describe_roles(roles)}.")
-    places = pl.DataFrame({"key": keys(ids)}).with_row_index("story").unique("key", keep="first")
-    pairs = with_times(pairs, archive, roles, options).with_columns(key=pl.col("id").cast(pl.String))
-    pairs = with_user(pairs.join(places, on="key", how="left", maintain_order="left").drop("key"), archive)
-    if len(unknown := pairs.filter(pl.col("story").is_null())["id"].drop_nulls()):
-        example = f"such as {str(unknown[0])!r}"
-        if not pairs["story"].count():
-            raise MastheadError(
-                f"No id of {archive.name}, {example}, is in the articles' {ids.name!r}. See --id."
-            )
-        notes.warn(
-            f"No article has the id of {notes.counted(len(unknown), 'row')} of {archive.name}, {example}."
+    pairs = with_user(LogReader.of_reads(archive, ids, options, Spill()).read(archive), archive)
+    if len(named := pairs["id"].drop_nulls()) and not pairs["story"].count():
+        raise MastheadError(
+            f"No id of {archive.name}, such as {str(named[0])!r}, is in the articles' {ids.name!r}. See --id."
         )
     return pairs
 
@@ -88,7 +139,13 @@ def check_named_columns(articles: Archive, history: Archive, options: Options) -
 
 def with_user(rows: pl.DataFrame, archive: Archive) -> pl.DataFrame:
     if nameless := rows["user"].null_count():
-        notes.warn(f"Left out {notes.counted(nameless, 'row')} of {archive.name} with no user.")
+        name = archive.name
+        notes.tally(
+            "no user",
+            nameless,
+            lambda count: f"Left out {notes.counted(count, 'row')} of {name} with no user.",
+            is_warning=True,
+        )
     return rows.drop_nulls("user")
 
 

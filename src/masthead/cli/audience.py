@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import masthead
 from masthead.cli.flags import Json, ModelPath, Report, TableFile
-from masthead.cli.showing import show_table
+from masthead.cli.showing import show_table, showing_parts
 
 Posts = Annotated[str, Argument(metavar="POSTS", help="A table of posts, a folder or glob of them, or -.")]
 
@@ -24,11 +24,13 @@ def hashtags(
     ] = None,
     prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
     as_json: Json = False,
-    **options: Any,
+    **streaming: Any,
 ) -> None:
     """List the hashtags of posts, or label the posts by them."""
-    table = masthead.hashtags(posts, map=map, suggest=suggest, prefix=prefix, output=output, **options)
-    show_table(table, written_to=output, as_json=as_json)
+    with showing_parts(output, as_json) as show:
+        masthead.hashtags(
+            posts, map=map, suggest=suggest, prefix=prefix, output=output, on_part=show, **streaming
+        )
 
 
 def portraits(
@@ -48,21 +50,22 @@ def portraits(
     ] = None,
     report: Report = None,
     as_json: Json = False,
-    **options: Any,
+    **streaming: Any,
 ) -> None:
     """Work out each user's interests from what they post or read."""
-    table = masthead.portraits(
-        model,
-        posts,
-        history=history,
-        half_life=half_life,
-        by=by,
-        min_confidence=min_confidence,
-        output=output,
-        report=report,
-        **options,
-    )
-    show_table(table, written_to=output, as_json=as_json)
+    with showing_parts(output, as_json) as show:
+        masthead.portraits(
+            model,
+            posts,
+            history=history,
+            half_life=half_life,
+            by=by,
+            min_confidence=min_confidence,
+            output=output,
+            report=report,
+            on_part=show,
+            **streaming,
+        )
 
 
 def recommend(

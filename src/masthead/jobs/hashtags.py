@@ -1,25 +1,29 @@
 """`hashtags`: list the hashtags of posts, or label the posts by them."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
 import polars as pl
 
 from masthead import notes
 from masthead.archive.executor import Work
+from masthead.archive.parts import Part, Parts
 from masthead.archive.reading import Source, read_archive
 from masthead.archive.roles import TEXT_ROLES
+from masthead.archive.spill import Held, Spill
 from masthead.archive.table import Archive
-from masthead.audience.hashtag_map import FINE, LABEL, label_posts, read_map
+from masthead.audience.hashtag_list import Suggester, list_hashtags
+from masthead.audience.hashtag_map import label_posts, read_map
 from masthead.audience.hashtags import find_hashtags, without_hashtags
-from masthead.audience.interests import Interests, likeliest, place
-from masthead.audience.reads import names
+from masthead.audience.interests import Interests
 from masthead.errors import MastheadError
-from masthead.features.stories import ALL_TEXT
+from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.jobs.reading import story_reader
-from masthead.jobs.writing import FilePath, TableOutput
+from masthead.jobs.writing import FilePath, OnPart, TableOutput
 from masthead.tasks.model import ModelSource, named_apart, open_model
-from masthead.tasks.options import Options, open_archive, work_of
+from masthead.tasks.options import StreamOptions, open_parts
 
 
 def hashtags(
@@ -29,71 +33,81 @@ def hashtags(
     suggest: ModelSource | None = None,
     prefix: str = "",
     output: FilePath | None = None,
-    **options: Unpack[Options],
+    on_part: OnPart | None = None,
+    **options: Unpack[StreamOptions],
 ) -> Any:
     """`hashtag, posts, users`, the most used first. Each hashtag is in its commonest spelling, without signs.
 
     `suggest`, a topic model, adds the `label` that it sees in the posts under each: the draft of a map.
     With `map` (`hashtag, label[, label_fine]`) the result is instead the posts that it labels, with those
     columns added, after `prefix`, and the map's hashtags gone from their texts.
+    `on_part` is given the table a part at a time, and nothing is kept or returned.
     """
     if map is not None and suggest is not None:
         raise MastheadError("--suggest drafts a map and --map uses one. Give one at a time.")
-    work, source = work_of(options), open_archive(posts, options)
     mapping = None if map is None else read_archive(map)
-    destination = TableOutput(output, [*source.paths, *(mapping.paths if mapping else ()), suggest])
     interests = None if suggest is None else Interests.of(open_model(suggest))
-    reader = story_reader(source, options, [*TEXT_ROLES, "user"])
-    stories = reader.read(source)
-    found = find_hashtags(stories[ALL_TEXT], work)
-    tagged, tags = found["row"].n_unique(), found["hashtag"].n_unique()
-    notes.tell(f"Found {notes.counted(tags, 'hashtag')} in {notes.counted(tagged, 'post')}.")
-
-    if mapping is not None:
-        texts = {reader.roles[role]: stories[role] for role in TEXT_ROLES if role in stories}
-        rows, changed = _labelled(source, pl.DataFrame(texts), found, read_map(mapping), prefix, work)
-        destination.write(table := source.frame[rows].with_columns(*changed))
-        return table if source.pandas_input is None else _rows_of(source, rows).with_added(changed)
-    table = _listed(found, names(stories["user"]) if "user" in stories else None)
-    if interests is not None and len(table):
-        table = _with_suggestions(table, found, interests, interests.read_posts(source, options), work)
-    destination.write(table := table.drop("hashtag").rename({"spelling": "hashtag"}))
-    return source.like_input(table)
+    with open_parts(posts, options) as parts:
+        inputs = [*parts.paths, *(mapping.paths if mapping else ()), suggest]
+        destination = TableOutput(output, inputs, on_part=on_part)
+        reader = story_reader(parts, options, TEXT_ROLES if mapping else [*TEXT_ROLES, "user"])
+        if mapping is not None:
+            return _write_labelled(parts, reader, read_map(mapping), prefix, destination)
+        suggester = None if interests is None else Suggester(interests, interests.reader(parts, options))
+        table = destination.write(list_hashtags(parts, reader, suggester))
+        return None if table is None else parts.sample.like_input(table)
 
 
-def _listed(found: pl.DataFrame, users: pl.Series | None) -> pl.DataFrame:
-    by_user = found.with_columns(user=None if users is None else users[found["row"]])
-    table = by_user.group_by("hashtag").agg(
-        pl.col("spelling").mode().min(), posts=pl.len(), users=pl.col("user").drop_nulls().n_unique()
-    )
-    table = table.with_columns(pl.col("posts").cast(pl.Int64), pl.col("users").cast(pl.Int64))
-    if users is None:
-        table = table.with_columns(users=pl.lit(None, pl.Int64))
-    return table.sort("posts", "hashtag", descending=[True, False])
+def _write_labelled(
+    parts: Parts, reader: StoryReader, mapping: pl.DataFrame, prefix: str, destination: TableOutput
+) -> Any:
+    source, kept = parts.sample, list[pl.Series]()
+    added = named_apart(mapping.select(*mapping.columns[2:], "hashtag"), source, prefix).columns
+    find = partial(_mapped_hashtags, reader, mapping["hashtag"], parts.spill)
+    found, counts = zip(*parts.map(find, "Finding hashtags", reader.columns(source)), strict=True)
+    labelling = _Labelling(reader, mapping, pl.concat(counts).group_by("hashtag").sum(), prefix)
+
+    def labelled() -> Iterator[pl.DataFrame]:
+        items, total = list(zip(parts.each, found, strict=True)), 0
+        for rows, table in parts.work.spread(labelling.table, items, "Labelling", parts.memory):
+            total += len(rows)
+            kept.extend([] if source.pandas_input is None else [rows])
+            yield table
+        (notes.tell if total else notes.warn)(
+            f"The map labels {total:,} of {notes.counted(parts.rows, 'post')}."
+        )
+
+    table = destination.write(labelled())
+    if table is None or source.pandas_input is None:
+        return table
+    chosen = replace(source, frame=table, pandas_input=source.pandas_input.iloc[pl.concat(kept).to_numpy()])
+    return chosen.with_added(table.select(*reader.roles.values(), *added))
 
 
-def _with_suggestions(
-    table: pl.DataFrame, found: pl.DataFrame, interests: Interests, stories: pl.DataFrame, work: Work
-) -> pl.DataFrame:
-    posts = found.join(table.with_row_index("group"), on="hashtag").sort("group", "row")
-    placing = place(interests, stories, posts.select("group", story="row", weight=1.0), 0, work)
-    labels = likeliest(interests, placing.sums).rename({"interest": LABEL, "subinterest": FINE})
-    return table.hstack(labels if interests.names["subinterest"].count() else labels.drop(FINE))
+def _mapped_hashtags(
+    reader: StoryReader, mapped: pl.Series, spill: Spill, part: Archive, work: Work
+) -> tuple[Held[pl.DataFrame], pl.DataFrame]:
+    """`row, hashtag` for those that the map has, and `hashtag, uses`."""
+    found = find_hashtags(reader.read(part)[ALL_TEXT], work).drop("spelling")
+    found = found.filter(pl.col("hashtag").is_in(mapped.implode()))
+    return spill.hold(found), found.group_by("hashtag").len("uses")
 
 
-def _labelled(
-    source: Archive, texts: pl.DataFrame, found: pl.DataFrame, mapping: pl.DataFrame, prefix: str, work: Work
-) -> tuple[pl.Series, pl.DataFrame]:
-    """The rows that the map labels, and their new texts and added columns."""
-    labels = label_posts(found, mapping)
-    added, rows = named_apart(labels.drop("row"), source, prefix), labels["row"]
-    (notes.tell if len(rows) else notes.warn)(
-        f"The map labels {len(rows):,} of {notes.counted(len(texts), 'post')}."
-    )
-    return rows, pl.DataFrame(
-        [*(without_hashtags(text[rows], mapping["hashtag"], work) for text in texts), *added]
-    )
+@dataclass(frozen=True)
+class _Labelling:
+    reader: StoryReader
+    mapping: pl.DataFrame
+    uses: pl.DataFrame
+    prefix: str
 
-
-def _rows_of(source: Archive, rows: pl.Series) -> Archive:
-    return Archive(source.frame[rows], source.name, pandas_input=source.pandas_input.iloc[np.asarray(rows)])
+    def table(self, item: tuple[Part, Held[pl.DataFrame]], work: Work) -> tuple[pl.Series, pl.DataFrame]:
+        """The numbers of the part's rows that the map labels, and those with new texts and added columns."""
+        part, labels = item[0].read(), label_posts(item[1].load(), self.mapping, self.uses)
+        posts = replace(part, frame=part.frame[labels["row"]])
+        stories = self.reader.read(posts)
+        texts = {
+            column: without_hashtags(stories[role], self.mapping["hashtag"], work)
+            for role, column in self.reader.roles.items()
+        }
+        added = named_apart(labels.drop("row"), part, self.prefix)
+        return labels["row"] + part.first_row, posts.frame.with_columns(**texts).hstack(added)

@@ -1,29 +1,29 @@
 """`portraits`: what each user cares about."""
 
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, Unpack
 
 import polars as pl
 
 from masthead import notes
-from masthead.archive.reading import Source, read_archive
-from masthead.archive.roles import describe_roles, guess_roles
+from masthead.archive.executor import Work
+from masthead.archive.formats.file import Options as FileOptions
+from masthead.archive.memory import require_memory
+from masthead.archive.parts import Parts, read_parts
+from masthead.archive.reading import Source
+from masthead.archive.roles import guess_roles
 from masthead.archive.table import Archive
 from masthead.audience.interests import Interests
-from masthead.audience.portraits import Portraits
-from masthead.audience.reads import (
-    check_half_life,
-    check_named_columns,
-    names,
-    needed,
-    read_pairs,
-    with_times,
-    with_user,
-)
+from masthead.audience.lots import Lot, deal_by_user
+from masthead.audience.portraits import ROOM_A_ROW, Portraits
+from masthead.audience.reads import LogReader, check_half_life, check_named_columns, keys, needed
+from masthead.audience.stories import Posted, Read, Stories, read_posts, read_reads
+from masthead.audience.summing import Summing
 from masthead.errors import MastheadError, unknown_name
-from masthead.features.stories import ALL_TEXT
-from masthead.jobs.writing import FilePath, TableOutput
+from masthead.jobs.writing import FilePath, OnPart, TableOutput
 from masthead.tasks.model import ModelSource, open_model
-from masthead.tasks.options import Options, given_roles, listed, open_archive, work_of
+from masthead.tasks.options import Options, StreamOptions, given_roles, listed, open_parts
 from masthead.tasks.task import Asking
 
 
@@ -37,7 +37,8 @@ def portraits(
     min_confidence: float | None = None,
     output: FilePath | None = None,
     report: FilePath | None = None,
-    **options: Unpack[Options],
+    on_part: OnPart | None = None,
+    **options: Unpack[StreamOptions],
 ) -> Any:
     """`user, interest, subinterest, share, posts`: a row for each user and each of the model's finest labels.
 
@@ -45,60 +46,71 @@ def portraits(
     `history` (`user, id[, time]`), `posts` are articles, and each user's are those that they read.
     `half_life` is the days after which a post counts half. `by="month"` adds `period`, and gives a portrait
     of each month. Posts under `min_confidence` are left out.
+    `on_part` is given the table a part at a time, and nothing is kept or returned.
     """
-    work, least = work_of(options), Asking(min_confidence=min_confidence).min_confidence or 0.0
+    least = Asking(min_confidence=min_confidence).min_confidence or 0.0
     check_half_life(half_life)
     if by is not None and by.strip().lower() != "month":
         raise unknown_name("--by", by, ["month"])
-    interests, source = Interests.of(open_model(model)), open_archive(posts, options)
-    reads = None if history is None else read_archive(history)
-    destination = TableOutput(output, [*source.paths, *(reads.paths if reads else ()), model], report)
-    if source.frame.is_empty():
-        raise MastheadError(f"There are no rows in {source.name}.")
-    stories = (interests.read_posts if reads is None else interests.model.stories)(source, options)
-    owned = _posted(source, options) if reads is None else _read(source, reads, options)
-    if by is not None or half_life is not None:
-        owned = _dated(owned, reads or source, leave_out=by is not None)
-    if owned.is_empty():
-        raise MastheadError(f"No row of {(reads or source).name} gives a user something to portray.")
+    interests, monthly = Interests.of(open_model(model)), by is not None
+    with open_parts(posts, options) as source, ExitStack() as stack:
+        log, work = source, source.work
+        if history is not None:
+            plain = FileOptions(None, None, None)  # --sheet and the like are the articles'
+            log = stack.enter_context(read_parts(history, plain, work, options.get("scratch")))
+        destination = TableOutput(output, [*source.paths, *log.paths, model], report, on_part)
+        for parts in (source, log):
+            if not parts.rows:
+                raise MastheadError(f"There are no rows in {parts.name}.")
+        times = {"weighs_times": monthly or half_life is not None, "needs_times": monthly}
+        if history is None:
+            stories, lots = _posted(interests, source, options, **times)
+        else:
+            stories, lots = _read(interests, source, log, options, **times)
 
-    drawn = Portraits.of(
-        interests, stories, owned, work, half_life=half_life, monthly=bool(by), min_confidence=least
-    )
-    noun = "post" if reads is None else "read"
-    notes.tell(
-        f"Drew {notes.counted(len(drawn.users), 'user')} from {notes.counted(len(drawn.posts), noun)}."
-    )
-    destination.write(drawn.table)
-    if report is not None:
-        from masthead.reports.audience import write_report
-
-        write_report(report, drawn, stories[ALL_TEXT], (reads or source).name, noun)
-        notes.tell(f"Wrote the report to {report}.")
-    return source.like_input(drawn.table)
-
-
-def _posted(source: Archive, options: Options) -> pl.DataFrame:
-    found = guess_roles(source, given_roles(options), ignore=listed(options.get("ignore")))
-    roles: dict[str, str] = {role: found[role] for role in ("user", "time") if role in found}
-    posts = pl.DataFrame({"user": names(needed(roles, "user", source))}).with_row_index("story")
-    notes.tell(f"Read {notes.counted(len(posts), 'row')}. Using {describe_roles(roles)}.")
-    return with_user(with_times(posts, source, roles, options), source)
-
-
-def _read(articles: Archive, reads: Archive, options: Options) -> pl.DataFrame:
-    check_named_columns(articles, reads, options)
-    given = {role: name for role, name in given_roles(options).items() if role not in ("user", "time")}
-    ids = needed(guess_roles(articles, given, ignore=listed(options.get("ignore"))), "id", articles)
-    return read_pairs(reads, ids, options).drop("id").drop_nulls("story")
-
-
-def _dated(posts: pl.DataFrame, source: Archive, leave_out: bool) -> pl.DataFrame:
-    if not posts["time"].count():
-        raise MastheadError(
-            f"--by and --half-life need times, and {source.name} has none. Name them with --time."
+        summing = Summing(
+            stories, interests.parents, half_life, monthly, least, report is not None, log.spill
         )
-    if undated := posts["time"].null_count():
-        fate = "left out" if leave_out else "counted as their user's oldest"
-        notes.warn(f"Rows with no time are {fate}: {undated:,} of them.")
-    return posts.drop_nulls("time") if leave_out else posts
+        drawn, noun = (
+            Portraits.of(interests, summing.of_lots(lots, work)),
+            "post" if log is source else "read",
+        )
+        notes.tell(f"Drew {notes.counted(drawn.users, 'user')} from {notes.counted(drawn.posts, noun)}.")
+        if on_part is None:
+            subject = f"Without on_part, this table of {drawn.rows:,} rows"
+            require_memory(ROOM_A_ROW * drawn.rows, work.memory, subject)
+        table = destination.write(drawn.table(monthly, work))
+        if report is not None:
+            from masthead.reports.audience import write_report
+
+            write_report(report, drawn, log.name, noun, work)
+            notes.tell(f"Wrote the report to {report}.")
+        return None if table is None else source.sample.like_input(table)
+
+
+def _posted(interests: Interests, posts: Parts, options: Options, **times: bool) -> tuple[Stories, list[Lot]]:
+    reader = interests.reader(posts, options)
+    found = guess_roles(posts.sample, given_roles(options), ignore=listed(options.get("ignore")))
+    roles: dict[str, str] = {role: found[role] for role in ("user", "time") if role in found}
+    log = LogReader.of(posts, roles, options)
+    columns = list(dict.fromkeys(reader.columns(posts.sample) + log.settled.columns(posts.sample)))
+    lots = deal_by_user(posts, roles["user"], partial(read_posts, reader, log), columns, **times)
+    return Posted(interests, reader), lots
+
+
+def _read(
+    interests: Interests, articles: Parts, reads: Parts, options: Options, **times: bool
+) -> tuple[Stories, list[Lot]]:
+    reader = interests.reader(articles, options, of_posts=False)
+    check_named_columns(articles.sample, reads.sample, options)
+    given = {role: name for role, name in given_roles(options).items() if role not in ("user", "time")}
+    roles = guess_roles(articles.sample, given, ignore=listed(options.get("ignore")))
+    ids = pl.concat(articles.map(_keys, "Reading ids", [needed(roles, "id", articles.sample).name]))
+    log = LogReader.of_reads(reads, ids, options, reads.spill)
+    read, columns = partial(read_reads, log, len(interests.names)), log.settled.columns(reads.sample)
+    lots = deal_by_user(reads, log.settled.roles["user"], read, columns, **times)
+    return Read.of(interests, reader, articles, lots), lots
+
+
+def _keys(part: Archive, _: Work) -> pl.Series:
+    return keys(part.frame.to_series())

@@ -1,15 +1,21 @@
 """The page of an audience, and of each user in it."""
 
 import os
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import altair as alt
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from masthead.audience.portraits import Portraits
+from masthead.archive.executor import Work
+from masthead.audience.interests import Interests
+from masthead.audience.portraits import Portraits, pulled
+from masthead.audience.summing import Sums
 from masthead.notes import counted
-from masthead.reports.audience_users import pack_users, slices
+from masthead.reports.audience_users import Pages, list_users, pack_users, pages_of, slices
 from masthead.reports.charts import Spec, spec
 from masthead.reports.page import percent, write_page
 
@@ -20,33 +26,48 @@ _FEW_POSTS = 5
 _NAMED = 3
 
 
+class _Survey(NamedTuple):
+    """Of one lot of users."""
+
+    shares: NDArray[np.float64]
+    """Their sum, by finest interest."""
+    users: NDArray[np.int64]
+    """By interest: those whose main one it is."""
+    posts: NDArray[np.int64]
+    votes: pl.DataFrame
+    """`period, interest, vote`. Each user who was active in a period counts once in it."""
+    pages: Pages
+
+
 def write_report(
-    path: str | os.PathLike[str], portraits: Portraits, texts: pl.Series, archive_name: str, noun: str
+    path: str | os.PathLike[str], portraits: Portraits, archive_name: str, noun: str, work: Work
 ) -> None:
-    """`texts` are the stories', and `noun` is what to call one of a user's: a post or a read."""
-    interests = portraits.interests
-    step, periods, posts = _in_periods(portraits.posts)
-    posts = posts.with_columns(
-        leaf="interest", interest=pl.Series(interests.parents).gather(posts["interest"])
+    """`noun` is what to call one of a user's rows: a post or a read."""
+    interests, lots = portraits.interests, portraits.lots
+    step, starts = _periods(pl.concat(work.spread(_days, lots)).unique())
+    activity = [lot.users.load(columns=["posts"]).to_series().to_numpy() for lot in lots]
+    task = partial(_survey, interests, portraits.average, step, starts)
+    surveys = list(
+        work.spread(task, list(zip(lots, list_users(activity), strict=True)), "Drawing the report")
     )
-    users = pack_users(portraits, posts, texts)
-    average = portraits.shares.mean(axis=0, keepdims=True)
+    users = pack_users([survey.pages for survey in surveys], [lot.stories for lot in lots], work)
+    average = np.sum([survey.shares for survey in surveys], axis=0, keepdims=True) / portraits.users
     names = interests.names.cast(pl.String)
-    table = _interest_rows(portraits, posts)
-    usual_posts = int(np.median(np.bincount(posts["user"].to_numpy())))
+    table = _interest_rows(interests, average, surveys)
+    usual_posts = int(np.median(np.concatenate(activity)))
     leading = ", ".join(f"{name} ({percent(share)})" for name, share in table[:_NAMED, :2].rows())
     write_page(
         path,
         "audience.html",
         kind="Audience",
         title=f"The audience of {Path(archive_name).name}",
-        verdict=f"Among {counted(len(portraits.users), 'user')}, the largest interests are {leading}.",
+        verdict=f"Among {counted(portraits.users, 'user')}, the largest interests are {leading}.",
         doubtful=usual_posts < _FEW_POSTS or interests.model.evaluation.doubtful,
         scripts=["audience.js"],
         noun=noun,
         step=step,
-        users=len(portraits.users),
-        posts=len(posts),
+        users=portraits.users,
+        posts=portraits.posts,
         usual_posts=usual_posts,
         evaluation=interests.model.evaluation,
         interests=table.rows(),
@@ -57,10 +78,10 @@ def write_report(
             "noun": noun,
             "interests": names["interest"].unique(maintain_order=True).to_list(),
             "subinterests": names["subinterest"].to_list(),
-            "periods": periods,
+            "periods": starts.dt.to_string(_STEP_NAMES.get(step, "%Y-%m-%d")).to_list(),
             "average": interests.coarse(average)[0].round(4).tolist(),
             "slices": slices(average, interests).drop("user").rows(),
-            "history": _audience_history(posts).rows(),
+            "history": _audience_history(surveys).rows(),
             "users": users.index,
             "blockUsers": users.block_users,
             "blocks": users.blocks,
@@ -68,39 +89,65 @@ def write_report(
     )
 
 
-def _in_periods(posts: pl.DataFrame) -> tuple[str, list[str], pl.DataFrame]:
-    """The finest step that gives few enough periods, their names, and the posts with their `period`.
+def _days(lot: Sums, _: Work) -> pl.Series:
+    return lot.posts.load(columns=["time"]).to_series().dt.date().drop_nulls().unique()
+
+
+def _periods(days: pl.Series) -> tuple[str, pl.Series]:
+    """The finest step that gives few enough periods, and their first days.
 
     Only periods with a post count, so a mistyped year costs one bar and no detail.
     """
-    days = posts["time"].dt.date()
-    distinct = days.drop_nulls().unique()
-    fitting = (
-        name for name, every in _STEPS.items() if distinct.dt.truncate(every).n_unique() <= _MOST_STEPS
-    )
+    fitting = (name for name, every in _STEPS.items() if days.dt.truncate(every).n_unique() <= _MOST_STEPS)
     step = next(fitting, "year")
-    starts = days.dt.truncate(_STEPS[step])
-    names = starts.drop_nulls().unique().sort().dt.to_string(_STEP_NAMES.get(step, "%Y-%m-%d"))
-    return step, names.to_list(), posts.with_columns(period=starts.rank("dense") - 1)
+    return step, days.dt.truncate(_STEPS[step]).unique().sort()
 
 
-def _audience_history(posts: pl.DataFrame) -> pl.DataFrame:
-    """`period, interest, share`. Each user who was active in a period counts once in it."""
-    counts = posts.drop_nulls("period").group_by("user", "period", "interest").len()
-    votes = counts.with_columns(vote=pl.col("len") / pl.col("len").sum().over("user", "period"))
+def _survey(
+    interests: Interests,
+    average: NDArray[np.float64],
+    step: str,
+    starts: pl.Series,
+    listed: tuple[Sums, NDArray[np.int64]],
+    _: Work,
+) -> _Survey:
+    lot, places = listed
+    posts, shares = lot.posts.load(), pulled(lot.by_user.load(), average)
+    period = starts.search_sorted(posts["time"].dt.date().dt.truncate(_STEPS[step]))
+    posts = posts.with_columns(
+        period=pl.when(pl.col("time").is_not_null()).then(period),
+        leaf="interest",
+        interest=pl.Series(interests.parents).gather(posts["interest"]),
+    )
+    counts = posts.drop_nulls("period").group_by("user", "period", "interest").len("posts")
+    votes = counts.with_columns(vote=pl.col("posts") / pl.col("posts").sum().over("user", "period"))
+    coarse = interests.coarse(shares)
+    return _Survey(
+        shares.sum(axis=0),
+        np.bincount(coarse.argmax(axis=1), minlength=coarse.shape[1]),
+        np.bincount(posts["interest"].to_numpy(), minlength=coarse.shape[1]),
+        votes.group_by("period", "interest").agg(pl.col("vote").sum()),
+        pages_of(interests, lot.users.load(), places, shares, posts, counts),
+    )
+
+
+def _audience_history(surveys: list[_Survey]) -> pl.DataFrame:
+    """`period, interest, share`."""
+    votes = pl.concat(survey.votes for survey in surveys)
     sums = votes.group_by("period", "interest").agg(pl.col("vote").sum()).sort("period", "interest")
     return sums.select("period", "interest", (pl.col("vote") / pl.col("vote").sum().over("period")).round(4))
 
 
-def _interest_rows(portraits: Portraits, posts: pl.DataFrame) -> pl.DataFrame:
-    """`interest, share, users, posts`, the largest first. `users` are those whose main interest it is."""
-    shares = portraits.interests.coarse(portraits.shares)
+def _interest_rows(
+    interests: Interests, average: NDArray[np.float64], surveys: list[_Survey]
+) -> pl.DataFrame:
+    """`interest, share, users, posts`, the largest first."""
     return pl.DataFrame(
         {
-            "interest": portraits.interests.names["interest"].unique(maintain_order=True),
-            "share": shares.mean(axis=0),
-            "users": np.bincount(shares.argmax(axis=1), minlength=shares.shape[1]),
-            "posts": np.bincount(posts["interest"].to_numpy(), minlength=shares.shape[1]),
+            "interest": interests.names["interest"].unique(maintain_order=True),
+            "share": interests.coarse(average)[0],
+            "users": np.sum([survey.users for survey in surveys], axis=0),
+            "posts": np.sum([survey.posts for survey in surveys], axis=0),
         }
     ).sort("share", descending=True, maintain_order=True)
 

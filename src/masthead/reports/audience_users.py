@@ -6,15 +6,18 @@ thus opens at once however many there are.
 
 import base64
 import gzip
-import json
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from masthead.archive.executor import Work
+from masthead.audience.dealing import Stacked
 from masthead.audience.interests import Interests
-from masthead.audience.portraits import Portraits
+from masthead.features.stories import ALL_TEXT
 
 MOST_USERS = 200_000
 """Of more, the most active get a page."""
@@ -42,36 +45,71 @@ class PackedUsers:
     rationed: bool
 
 
-def pack_users(portraits: Portraits, posts: pl.DataFrame, texts: pl.Series) -> PackedUsers:
-    """`posts` are the portraits', with `period`, the coarse `interest` and the finest one as `leaf`."""
-    activity = np.bincount(posts["user"].to_numpy())
-    listed = np.argsort(-activity, kind="stable")[:MOST_USERS]
-    places = np.full(len(activity), MOST_USERS)
-    places[listed] = np.arange(len(listed))
-    posts = posts.with_columns(user=places[posts["user"].to_numpy()]).filter(pl.col("user") < MOST_USERS)
-    shares = portraits.shares[listed]
-    coarse, drawn = portraits.interests.coarse(shares), slices(shares, portraits.interests)
+class Pages(NamedTuple):
+    """Of some users. In each table, `user` is their place in the list."""
 
-    quotes, most = _quotes(posts, drawn), _QUOTES // len(listed)
-    rationed = len(quotes) > _QUOTES
-    if rationed:
-        quotes = quotes.filter(pl.int_range(pl.len()).over("user") < most)
-    excerpts = _excerpts(texts.gather(quotes["story"]), _QUOTE_LENGTHS[not rationed])
-    history = posts.drop_nulls("period").group_by("user", "period", "interest").len("posts")
-    tables = {
-        "slices": drawn,
-        "history": history.sort("user", "period", "interest"),
-        "quotes": quotes.select("user", "interest", "leaf", excerpts, day=pl.col("time").dt.to_string("%F")),
-    }
-    index = pl.DataFrame(
-        {
-            "name": portraits.users.cast(pl.String).gather(listed),
-            "posts": activity[listed],
-            "interest": coarse.argmax(axis=1),
-            "percent": (100 * coarse.max(axis=1)).round().astype(int),
-        }
+    users: pl.DataFrame
+    slices: pl.DataFrame
+    history: pl.DataFrame
+    quotes: pl.DataFrame
+    """With the number of their `story`, and no text yet."""
+
+
+def list_users(activity: list[NDArray[np.int64]]) -> list[NDArray[np.int64]]:
+    """For each lot's counts of posts, its users' places in the list: the most active first, or -1."""
+    listed = np.argsort(-np.concatenate(activity), kind="stable")[:MOST_USERS]
+    ends = np.cumsum([len(each) for each in activity])
+    places = np.full(ends[-1], -1)
+    places[listed] = np.arange(len(listed))
+    return np.split(places, ends[:-1])
+
+
+def pages_of(
+    interests: Interests,
+    users: pl.DataFrame,
+    places: NDArray[np.int64],
+    shares: NDArray[np.float64],
+    posts: pl.DataFrame,
+    history: pl.DataFrame,
+) -> Pages:
+    """`posts` are a lot's, with the coarse `interest` and the finest one as `leaf`."""
+    listed = np.flatnonzero(places >= 0)
+    posts, history = (
+        table.with_columns(user=places[table["user"].to_numpy()]).filter(pl.col("user") >= 0)
+        for table in (posts, history)
     )
-    blocks = [_block(tables, first) for first in range(0, len(listed), _BLOCK_USERS)]
+    coarse, drawn = interests.coarse(shares[listed]), slices(shares[listed], interests)
+    drawn = drawn.with_columns(user=places[listed][drawn["user"].to_numpy()])
+    index = users[listed].select(
+        user=places[listed],
+        name=pl.col("user").cast(pl.String),
+        posts="posts",
+        interest=coarse.argmax(axis=1),
+        percent=(100 * coarse.max(axis=1)).round().astype(int),
+    )
+    quotes = _quotes(posts, drawn).select("user", "interest", "leaf", "story", "time")
+    return Pages(index, drawn, history.sort("user", "period", "interest"), quotes)
+
+
+def pack_users(lots: list[Pages], stories: list[Stacked], work: Work) -> PackedUsers:
+    index = _by_user([lot.users for lot in lots]).drop("user")
+    quotes, most = [lot.quotes for lot in lots], _QUOTES // len(index)
+    rationed = sum(map(len, quotes)) > _QUOTES
+    if rationed:
+        quotes = [own.filter(pl.int_range(pl.len()).over("user") < most) for own in quotes]
+    quoting = partial(_with_excerpts, _QUOTE_LENGTHS[not rationed])
+    tables = {
+        "slices": _by_user([lot.slices for lot in lots]),
+        "history": _by_user([lot.history for lot in lots]),
+        "quotes": _by_user(list(work.spread(quoting, list(zip(quotes, stories, strict=True))))),
+    }
+    firsts = np.arange(0, len(index) + _BLOCK_USERS, _BLOCK_USERS)
+    cuts = {name: table["user"].to_numpy().searchsorted(firsts) for name, table in tables.items()}
+    parts = [
+        {name: table[cuts[name][at] : cuts[name][at + 1]] for name, table in tables.items()}
+        for at in range(len(firsts) - 1)
+    ]
+    blocks = list(work.map(_block, parts, "Packing the report"))
     return PackedUsers(index.to_dict(as_series=False), blocks, _BLOCK_USERS, most, rationed)
 
 
@@ -110,6 +148,16 @@ def _quotes(posts: pl.DataFrame, drawn: pl.DataFrame) -> pl.DataFrame:
     return turns.filter(pl.col("turn") < _QUOTES_AN_INTEREST).sort("user", "turn", "slice")
 
 
+def _by_user(tables: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(tables, rechunk=True).sort("user", maintain_order=True)
+
+
+def _with_excerpts(length: int, lot: tuple[pl.DataFrame, Stacked], _: Work) -> pl.DataFrame:
+    quotes, stories = lot
+    excerpts = _excerpts(stories.take(quotes["story"].to_numpy(), [ALL_TEXT]).to_series(), length)
+    return quotes.select("user", "interest", "leaf", excerpts, day=pl.col("time").dt.to_string("%F"))
+
+
 def _excerpts(texts: pl.Series, length: int) -> pl.Series:
     text = pl.col("text")
     lines = pl.DataFrame({"text": texts}).select(
@@ -119,10 +167,9 @@ def _excerpts(texts: pl.Series, length: int) -> pl.Series:
     return lines.select(cut.otherwise(text)).to_series()
 
 
-def _block(tables: dict[str, pl.DataFrame], first: int) -> str:
-    content = {}
-    for name, table in tables.items():
-        start, stop = table["user"].to_numpy().searchsorted([first, first + _BLOCK_USERS])
-        content[name] = table[start:stop].to_dict(as_series=False)
-    text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+def _block(tables: dict[str, pl.DataFrame]) -> str:
+    columns = (
+        f'"{name}":{table.select(pl.all().implode()).write_ndjson()}' for name, table in tables.items()
+    )
+    text = f"{{{','.join(columns)}}}"
     return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
