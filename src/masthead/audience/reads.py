@@ -28,7 +28,10 @@ def names(column: pl.Series) -> pl.Series:
 
 def keys(column: pl.Series) -> pl.Series:
     """As `names`, in a form that is the same whether the file held numbers or text."""
-    named = names(column)
+    return _as_keys(names(column))
+
+
+def _as_keys(named: pl.Series) -> pl.Series:
     if named.dtype.is_float():  # each whole number as it would be among whole numbers alone
         whole = named.cast(pl.Int64, strict=False)
         return whole.cast(pl.String).zip_with((whole == named).fill_null(False), named.cast(pl.String))
@@ -87,8 +90,8 @@ class LogReader:
         rows = pl.DataFrame({"user": names(part.frame[roles["user"]])}).with_columns(time=self._times(part))
         if self.places is None:
             return rows
-        ids = part.frame[roles["id"]]
-        rows = rows.with_columns(id=names(ids), key=keys(ids))
+        ids = names(part.frame[roles["id"]])
+        rows = rows.with_columns(id=ids, key=_as_keys(ids))
         rows = rows.join(self.places.load(), on="key", how="left", maintain_order="left").drop("key")
         owned = rows.drop_nulls(["user", "id"])
         if len(unknown := owned["id"].filter(owned["story"].is_null())):

@@ -61,7 +61,7 @@ class Recommender:
         reasons = np.zeros((readers, top, 2), np.int64)
 
         def search(run: slice) -> None:
-            rooms = self._scratch(), Search.of(len(self.quotes), top)
+            rooms = self._scratch(), Search.of(len(self.quotes), self.catalogue.columns, top)
             search_best(articles, index, self.reads.rows(run), *rooms, chosen[run], scores[run], reasons[run])
 
         self.work.run(search, self._runs(), "Recommending")

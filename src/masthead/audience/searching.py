@@ -29,6 +29,7 @@ _COLUMNS = 96
 """Lists read for each reader."""
 _SHORTLIST = 100
 """Articles scored in full, beyond the number asked for."""
+_BINS = 256
 
 
 class Index(NamedTuple):
@@ -71,22 +72,22 @@ class Best(NamedTuple):
 
 
 class Search(NamedTuple):
-    """One thread's room for searching."""
+    """One thread's room for searching. `is_met` and `estimates`, by article, are zero between readers."""
 
-    columns: Best
-    shortlist: Best
+    offered: Best
+    """Columns or articles, in no order."""
+    kept: NDArray[np.uint32]
+    """The best of those."""
+    bins: NDArray[np.int32]
     top: Best
-    met_by: NDArray[np.int64]
-    """By article: the last reader whose search met it."""
-    met: NDArray[np.uint32]
+    is_met: NDArray[np.bool_]
     estimates: NDArray[np.float32]
 
     @classmethod
-    def of(cls, articles: int, top: int) -> "Search":
-        bests = Best.of(_COLUMNS), Best.of(_SHORTLIST + top), Best.of(top)
-        return cls(
-            *bests, np.full(articles, -1), np.zeros(articles, np.uint32), np.zeros(articles, np.float32)
-        )
+    def of(cls, articles: int, columns: int, top: int) -> "Search":
+        most = max(articles, columns) + 1
+        choosing = Best.of(most), np.zeros(most, np.uint32), np.zeros(_BINS + 1, np.int32)
+        return cls(*choosing, Best.of(top), np.zeros(articles, np.bool_), np.zeros(articles, np.float32))
 
 
 @inlined
@@ -116,14 +117,48 @@ def _fill_lists(
             filled[column] = _offer(best, first, last, filled[column], article, rows.values[at])
 
 
+@kernel
+def _keep_best(search: Search, offered: int, wanted: int) -> int:
+    """Move to `kept` the `wanted` highest of the first `offered`, the earlier of equals. Returns how many.
+
+    A histogram shows in which bin the cut lies, and only that bin is looked at again. Unlike a heap or a
+    sort, this has no branches for the processor to guess.
+    """
+    (items, values), bins = search.offered, search.bins
+    kept, left = np.uint64(0), np.uint64(offered)
+    while np.int64(kept + left) > wanted:
+        low = high = values[0]
+        for at in range(left):
+            low, high = min(low, values[at]), max(high, values[at])
+        if not low < high:
+            break
+        scale = _BINS / (np.float64(high) - low)
+        for at in range(len(bins)):
+            bins[at] = 0
+        for at in range(left):
+            bins[np.uint32((np.float64(values[at]) - low) * scale)] += 1
+        cut, above = _BINS, np.int64(kept)
+        while above + bins[cut] < wanted:
+            cut, above = cut - 1, above + bins[cut]
+        within = np.uint64(0)
+        for at in range(left):
+            item, value = items[at], values[at]
+            own = np.uint32((np.float64(value) - low) * scale)
+            search.kept[kept], items[within], values[within] = item, item, value
+            kept, within = kept + np.uint64(own > cut), within + np.uint64(own == cut)
+        left = within
+    rest = min(np.int64(left), wanted - np.int64(kept))
+    for at in range(rest):
+        search.kept[np.int64(kept) + at] = items[at]
+    return np.int64(kept) + rest  # type: ignore[no-any-return]
+
+
 @inlined
-def _meet(search: Search, room: Scratch, reader: int, met: int, article: int, part: float) -> int:
-    if search.met_by[article] == reader:
-        search.estimates[article] += part
-    elif not room.read[article]:
-        search.met_by[article], search.estimates[article], search.met[met] = reader, part, article
-        return met + 1
-    return met
+def _meet(search: Search, met: np.uint64, article: np.uint32, part: np.float32) -> np.uint64:
+    search.offered.items[met] = article
+    is_new, search.is_met[article] = not search.is_met[article], True
+    search.estimates[article] += part
+    return met + np.uint64(is_new)
 
 
 @kernel
@@ -138,26 +173,30 @@ def search_best(
     reasons: NDArray[np.int64],
 ) -> None:
     """Fill a row of the last three for each reader. Places for which no article is left stay as they are."""
-    lists, shortlist, top = index.lists, search.shortlist, search.top
+    lists, (items, values), top = index.lists, search.offered, search.top
+    shortlist = _SHORTLIST + len(top.items)
     for reader in range(len(chosen)):
         touched, usual = learn_taste(articles, reads, reader, room)
-        columns = met = listed = found = ZERO
-        for column in room.touched[:touched]:
-            promise = room.taste[column] * index.reach[column]
-            columns = _offer(search.columns, 0, len(search.columns.items), columns, column, promise)
-        for article in index.by_appeal:
-            if met == len(shortlist.items):
+        for at in range(np.uint64(touched)):
+            column = room.touched[at]
+            items[at], values[at] = column, room.taste[column] * index.reach[column]
+        columns, met, unread, found = _keep_best(search, touched, ZERO + _COLUMNS), np.uint64(0), ZERO, ZERO
+        for appealing in index.by_appeal:
+            if np.int64(met) == shortlist:
                 break
-            met = _meet(search, room, reader, met, article, 0.0)
-        for column in search.columns.items[:columns]:
-            for at in range(lists.starts[column], lists.starts[column + 1]):
-                met = _meet(
-                    search, room, reader, met, lists.columns[at], lists.values[at] * room.taste[column]
-                )
-        for article in search.met[:met]:
+            if not room.read[appealing]:
+                met = _meet(search, met, np.uint32(appealing), np.float32(0))
+        for column in search.kept[:columns]:
+            taste = room.taste[column]
+            for at in range(np.uint64(lists.starts[column]), np.uint64(lists.starts[column + 1])):
+                met = _meet(search, met, lists.columns[at], lists.values[at] * taste)
+        for at in range(met):
+            article = items[at]
             estimate = search.estimates[article] + score_without_words(articles, article, room, usual)
-            listed = _offer(shortlist, 0, len(shortlist.items), listed, article, estimate)
-        for article in shortlist.items[:listed]:
+            items[np.uint64(unread)], values[np.uint64(unread)] = article, estimate
+            search.is_met[article], search.estimates[article] = False, 0
+            unread += not room.read[article]
+        for article in search.kept[: _keep_best(search, unread, shortlist)]:
             found = _offer(top, 0, len(top.items), found, article, score(articles, article, room, usual))
         for place in range(found):
             chosen[reader, place] = top.items[place]
