@@ -33,14 +33,11 @@ def precision(bench: Bench) -> Table:
 
     rows = []
     for method in _METHODS:
-        find = partial(
-            masthead.words, searches, since=_SINCE, top=max(_FIRST), method=method, threads=THREADS
-        )
-        elapsed, found = timed(find)
+        found = masthead.words(searches, since=_SINCE, top=max(_FIRST), method=method, threads=THREADS)
         rising = found.filter(trend="rising")["word"]
         hits = [word in key and share(word, since) >= 5 * share(word, before) for word in rising]
-        rows.append([f"`{method}`", *(sum(hits[:first]) / first for first in _FIRST), seconds(elapsed)])
-    return Table("Words: precision", ["Method", *(f"First {first}" for first in _FIRST), "Time"], rows)
+        rows.append([f"`{method}`", *(sum(hits[:first]) / first for first in _FIRST)])
+    return Table("Words: precision", ["Method", *(f"First {first}" for first in _FIRST)], rows)
 
 
 def _count_strings(texts: list[str]) -> int:

@@ -120,17 +120,18 @@ def _descend(
     while pending:
         pending -= 1
         first, uses, length = stack[pending, 0], stack[pending, 1], stack[pending, 2]
-        inside = 0
+        inside, left, unlike = 0, cells[places[first] - BEFORE], 0
         for at in range(uses):
             prefetch(cells, np.uint64(places[np.uint64(min(first + at + _LOOK_AHEAD, len(places) - 1))]))
             place = places[np.uint64(first + at)]
             inside += cells[place] & JOINT_MASK == INSIDE
             keys[np.uint64(at)] = cells[np.uint64(place - BEFORE)]
+            unlike |= keys[np.uint64(at)] ^ left
+        if length > 1 and not unlike and left & JOINT_MASK > BREAK:
+            continue
         kinds, left_top, left_entropy = _tally(keys, uses, tallies, distinct)
         for at in range(kinds):
             tallies[distinct[at]] = 0
-        if left_top == uses and length > 1:
-            continue
 
         newest = cells[places[first] + length - 1]
         state = extend_unit(np.uint64(stack[pending, 4]), newest, length == 1)

@@ -89,9 +89,8 @@ def find_words(
         chosen = best if method.allows_overlaps else best.filter(standing_out(best, uses, corpus))
         chosen = chosen if known else chosen.filter(is_early)
         chosen, samples = describe_uses(chosen, uses, corpus, timeline.cut, step_starts)
-        chosen = chosen.filter(~np.isin(fingerprints(chosen["word"], Work(threads=1)), hidden)).filter(
-            is_early
-        )
+        is_known = np.isin(fingerprints(chosen["word"], Work(threads=1)), hidden)
+        chosen = chosen.filter(~is_known).filter(is_early)
         if all(len(chosen.filter(rise=r)) == top or len(best.filter(rise=r)) < depth for r in (True, False)):
             break
         depth *= _DEEPER

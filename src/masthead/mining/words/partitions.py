@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from masthead.archive.chunks import chunk_rows
 from masthead.archive.executor import Result, Work
 from masthead.archive.spill import Held, Spill
+from masthead.errors import MastheadError
 from masthead.kernels.compiling import inlined, kernel
 from masthead.mining.words.corpus import Corpus, Shard
 from masthead.mining.words.counting import Scope
@@ -27,7 +28,8 @@ MOST_USES = 1 << 21
 """A commoner unit is split. Results depend on it, so the memory budget must not change it."""
 _FEWEST_PLACES, _USUAL_PARTITIONS = 1 << 18, 128
 _WAVE_PLACES, _MOST_WAVES = 1 << 22, 8
-_ROOM_A_PLACE = 250
+_ROOM_A_PLACE, _USUAL_CELLS = 250, 10
+_MOST_CELLS = 2**32 - 1
 
 
 class Partition(NamedTuple):
@@ -92,11 +94,16 @@ def map_partitions(
     )
     sizes = np.array(list(corpus.spread(partial(_measure, routes), corpus.shards, "Measuring texts")))
     totals = sizes.sum(axis=0)
-    memory = _ROOM_A_PLACE * int(totals.max()) // 10
+    if totals.max() > _MOST_CELLS:
+        raise MastheadError(
+            "One pair of words is used hundreds of millions of times, which is too often to count. "
+            "Give a part of the archive."
+        )
+    memory = _ROOM_A_PLACE * int(totals.max()) // _USUAL_CELLS
     waves = min(int(corpus.uses.sum()) // _WAVE_PLACES + 1, _MOST_WAVES)
-    cuts = leaders[
-        (np.cumsum(totals) - totals)[leaders].searchsorted(np.arange(1, waves) / waves * totals.sum()) - 1
-    ]
+    # Waves are about equal, and never part a unit's partitions.
+    earlier = (np.cumsum(totals) - totals)[leaders]
+    cuts = leaders[earlier.searchsorted(np.arange(1, waves) / waves * totals.sum()) - 1]
     for wave, (first, last) in enumerate(pairwise(sorted({0, *cuts.tolist(), len(partitions)})), start=1):
         roots = range(partitions[first].roots.start, partitions[last - 1].roots.stop)
         starts = np.zeros((len(sizes), len(partitions) + 1), np.int64)
@@ -112,7 +119,7 @@ def map_partitions(
         yield from work.spread(partial(_receive, task), items, f"Counting strings of wave {wave}", memory)
         for held in sent:
             held.discard()
-        del sent, items, held
+        del sent, items, held  # which frees them, if they are in memory
 
 
 def _measure(routes: _Routes, shard: Shard, _: Work) -> NDArray[np.int64]:
