@@ -3,14 +3,19 @@
 import os
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+import psutil
 import pytest
 from polars.testing import assert_frame_equal
 
 import masthead
+from masthead.archive.executor import _in_order
 from masthead.archive.reading import read_archive
 from masthead.tasks.options import open_parts
 
@@ -124,3 +129,65 @@ def test_train_refuses_early_what_will_not_fit(make_archive):
     rows = make_archive(300).select("title", "section").sample(1_000_000, with_replacement=True, seed=0)
     with pytest.raises(masthead.MastheadError, match=r"needs about 0\.\d GB of memory, and --memory is 0\.5"):
         masthead.train(rows, "section", memory="500MB")
+
+
+def test_dedup_is_the_same_when_a_worker_is_killed_midway(make_archive, small_parts, cluster, tmp_path):
+    rows = make_archive(400, dated=True)
+    pl.concat([rows, rows[::4].with_columns(pl.col("title") + "!")]).write_csv(path := tmp_path / "a.csv")
+    expected, killed = masthead.dedup(path), []
+    assert expected["kept"].sum() == 400
+
+    def kill_once(doing, done, total):
+        if doing == "Reading texts" and done == 1:
+            killed.append(psutil.Process(min(cluster.run(os.getpid).values())))
+            killed[0].kill()
+
+    small_parts()
+    cluster.wait_for_workers(2)
+    assert_frame_equal(masthead.dedup(path, cluster=cluster, progress=kill_once), expected)
+    assert len(killed) == 1
+    assert not killed[0].is_running()
+
+
+def test_an_interrupt_waits_for_the_task_that_was_awaited():
+    started, finished = threading.Event(), []
+
+    def task():
+        started.set()
+        time.sleep(0.2)
+        finished.append(True)
+
+    def interrupted():
+        started.wait()
+        raise KeyboardInterrupt
+
+    def submit(_):
+        future = pool.submit(task)
+        future.result = interrupted
+        return future
+
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(KeyboardInterrupt):
+            next(_in_order(submit, [0], ahead=0))
+        assert finished
+
+
+def test_parts_without_texts_or_gaps_have_the_same_columns(make_archive, small_parts, tmp_path):
+    rows = make_archive(400, dated=True).with_columns(
+        tags=pl.concat_list("section", pl.lit("news")),
+        lean=pl.col("section").replace_strict({"business": "right", "politics": "left", "sport": "centre"}),
+        comments=pl.col("section").str.len_chars() * 5 + pl.int_range(400) % 7,
+    )
+    late = pl.int_range(400) >= 150
+    gappy = rows.with_columns(pl.when(late).then("title"), pl.when(pl.int_range(400) < 300).then("tags"))
+    gappy.write_parquet(path := tmp_path / "a.parquet", row_group_size=100)
+    asked = [
+        (masthead.train(rows, "tags"), {"probabilities": True, "only_missing": "tags"}),
+        (masthead.train(rows.select("title", "lean"), "lean"), {"min_confidence": 0.5}),
+        (masthead.train(rows, "comments"), {"busy": 40}),
+    ]
+    wholes = [masthead.predict(model, path, explain=True, **asking) for model, asking in asked]
+    small_parts(8000)
+    for (model, asking), whole in zip(asked, wholes, strict=True):
+        masthead.predict(model, path, explain=True, output=tmp_path / "out.parquet", **asking)
+        assert_frame_equal(pl.read_parquet(tmp_path / "out.parquet"), whole, check_exact=True)

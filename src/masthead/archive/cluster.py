@@ -48,11 +48,12 @@ class Cluster:
             executor.shutdown(wait=False)
 
     def check_shared(self, paths: list[Path]) -> None:
-        unseen = self.client.run(_unseen, [str(path) for path in paths])
+        # An error can only be a lost worker's.
+        unseen = self.client.run(_unseen, [str(path) for path in paths], on_error="ignore")
         for worker, path in unseen.items():
             if path is not None:
                 raise MastheadError(
-                    f"The worker {worker} cannot read {path}. The archive, and the folder that --scratch "
+                    f"The worker {worker} cannot use {path}. The archive, and the folder that --scratch "
                     "names, must have the same paths on every machine, and workers must run as the same user."
                 )
 
@@ -84,17 +85,18 @@ def _checked(client: Any) -> Cluster:
     except TimeoutError:
         raise MastheadError("The cluster has no workers. Start them with `dask worker ADDRESS`.") from None
     ours = version("masthead")
-    try:
-        theirs = set(client.run(version, "masthead").values())
-    except ImportError:
-        theirs = {"none"}
+    answers = client.run(version, "masthead", on_error="return").values()
+    theirs = {
+        each if isinstance(each, str) else "none" for each in answers if isinstance(each, str | ImportError)
+    }
     if other := theirs - {ours}:
         raise MastheadError(f"Every worker needs Masthead {ours} installed, and one has {min(other)}.")
     return Cluster(client)
 
 
 def _unseen(paths: list[str]) -> str | None:
-    return next((path for path in paths if not os.access(path, os.R_OK)), None)
+    modes = {path: os.R_OK | os.W_OK * Path(path).is_dir() for path in paths}
+    return next((path for path, mode in modes.items() if not os.access(path, mode)), None)
 
 
 def _run(task: bytes, item: bytes) -> Any:

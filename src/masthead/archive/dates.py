@@ -205,10 +205,11 @@ def _count_unread(column: pl.Series, wall: pl.Series, date_format: str | None, f
 
 
 def telling_dates(column: pl.Series) -> pl.Series:
-    """A cell for each day on which the order of day and month could be decided."""
+    """A cell for each day on which the order of day and month could be decided, and for each offset."""
     texts = column.cast(pl.String)
     day = texts.str.extract(r"(?:^|\D)(\d\d?[^\d:]\s?\d\d?[^\d:]\s?\d+)")
-    return texts.filter(day.is_first_distinct() & day.is_not_null())
+    offset = texts.str.extract(r"([+-]\d\d:?\d\d)(?:\D|$)")
+    return texts.filter((day.is_first_distinct() & day.is_not_null()) | offset.is_first_distinct())
 
 
 def _placed(stamps: pl.DataFrame, zone: str | None) -> pl.DataFrame:

@@ -135,6 +135,13 @@ def _pool(workers: int, process: int) -> Executor:
     return ThreadPoolExecutor(workers, _THREAD_NAME)
 
 
+def _first_result(pending: deque[Future[Result]]) -> Result:
+    """It stays pending while it is awaited, since Ctrl-C most likely comes then."""
+    result = pending[0].result()
+    pending.popleft()
+    return result
+
+
 def _in_order(
     submit: Callable[[Item], Future[Result]], items: Sequence[Item], ahead: int
 ) -> Generator[Result]:
@@ -144,9 +151,9 @@ def _in_order(
         for item in items:
             pending.append(submit(item))
             if len(pending) > ahead:
-                yield pending.popleft().result()
+                yield _first_result(pending)
         while pending:
-            yield pending.popleft().result()
+            yield _first_result(pending)
     finally:
         # After an error or a cancel, no task may still be at work when the caller cleans up.
         wait([future for future in pending if not future.cancel()])

@@ -1,5 +1,7 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `1 234`."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from masthead import notes
@@ -9,11 +11,14 @@ from masthead.errors import MastheadError
 _SPACERS = " '’\u00a0\u202f\u2009"
 
 
-def parse_numbers(column: pl.Series) -> pl.Series:
-    """The column as Float64, with missing cells null. The decimal mark is decided once for all cells."""
+def parse_numbers(column: pl.Series, mark: str | None = None, first_row: int = 0) -> pl.Series:
+    """The column as Float64, with missing cells null. The decimal mark is decided once for all cells.
+
+    For a part of a longer column, `mark` is what `decimal_mark` decided, and `first_row` is its place.
+    """
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         numbers = column.cast(pl.Float64).fill_nan(None)
-        _refuse(column, numbers.is_infinite(), "is not a finite number")
+        _refuse(column, numbers.is_infinite(), "is not a finite number", first_row)
         return numbers
     if not is_textual(column):
         raise MastheadError(f"Column {column.name!r} holds {column.dtype} values, not numbers.")
@@ -22,20 +27,37 @@ def parse_numbers(column: pl.Series) -> pl.Series:
     if whole.null_count() == texts.null_count():
         return whole.cast(pl.Float64)
 
-    texts = _tidied(texts)
-    point, comma = _read(texts, ".", ","), _read(texts, ",", ".")
-    unread = texts.is_not_null() & point.is_null() & comma.is_null()
-    _refuse(column, unread, "is not a number. Correct it, or leave the cell empty")
-    only_point, only_comma = point.is_not_null() & comma.is_null(), comma.is_not_null() & point.is_null()
-    if only_point.any() or only_comma.any():
-        numbers, misfits, mark = (
-            (point, only_comma, "point")
-            if only_point.sum() >= only_comma.sum()
-            else (comma, only_point, "comma")
-        )
-        _refuse(column, misfits, f"does not fit the decimal {mark} of other rows. Write them all one way")
-        return numbers
-    return _settled_by_scale(column, point, comma)
+    readings = _readings(column, first_row)
+    mark = mark or decimal_mark(column.name, [_evidence(column, *readings, first_row)])
+    numbers, others = readings if mark == "point" else readings[::-1]
+    fault = f"does not fit the decimal {mark} of other rows. Write them all one way"
+    _refuse(column, numbers.is_null() & others.is_not_null(), fault, first_row)
+    return numbers
+
+
+def mark_evidence(column: pl.Series, first_row: int) -> pl.DataFrame:
+    """One row, with what a part of a textual column says about its decimal mark."""
+    return _evidence(column, *_readings(column, first_row), first_row)
+
+
+def decimal_mark(name: str, evidence: Iterable[pl.DataFrame]) -> str:
+    """`point` or `comma`. Where all marks are like that of `1.234`, the unmarked numbers' size decides."""
+    parts = pl.concat(evidence)
+    points, commas = parts["points"].sum(), parts["commas"].sum()
+    doubts = parts.drop_nulls("doubt")
+    if points or commas or doubts.is_empty():
+        return "point" if points >= commas else "comma"
+    doubt = doubts.row(0, named=True)
+    larger = next((mark for mark in ("point", "comma") if parts[f"{mark} is larger"].all()), None)
+    # Whole numbers that climb into the hundreds and stop there go on as the marked ones.
+    if larger and parts.select(pl.col("unmarked").max().is_between(100, 1000, "left")).item():
+        notes.warn(f"In column {name!r}, values like {doubt['doubt']!r} are read as {doubt[larger]:.0f}.")
+        return larger
+    raise MastheadError(
+        f"Column {name!r}, row {doubt['row'] + 1:,}: {doubt['doubt'][:60]!r} could have a decimal mark or a "
+        "thousands separator, and no other row settles which. "
+        "Save the column without thousands separators, or with a fourth decimal."
+    )
 
 
 def holds_numbers(column: pl.Series) -> bool:
@@ -71,28 +93,30 @@ def _read(texts: pl.Series, decimal: str, thousands: str) -> pl.Series:
     return numbers.set(~(texts.str.contains(form) & numbers.is_finite()).fill_null(False), None)
 
 
-def _settled_by_scale(column: pl.Series, point: pl.Series, comma: pl.Series) -> pl.Series:
-    """Read a column whose only marks are like that of `1.234`, by the size of its unmarked numbers."""
-    doubtful = point != comma
-    if not doubtful.any():
-        return point
-    unmarked = point.filter(~doubtful).abs()
-    larger, smaller = (point, comma) if (point.abs() >= comma.abs()).all() else (comma, point)
-    # Whole numbers that climb into the hundreds and stop there go on as the marked ones.
-    if (unmarked >= 100).any() and (unmarked < 1000).all() and (larger.abs() >= smaller.abs()).all():
-        row = doubtful.arg_true()[0]
-        notes.warn(f"In column {column.name!r}, values like {column[row]!r} are read as {larger[row]:.0f}.")
-        return larger
-    _refuse(
-        column,
-        doubtful,
-        "could have a decimal mark or a thousands separator, and no other row settles which. "
-        "Save the column without thousands separators, or with a fourth decimal",
+def _readings(column: pl.Series, first_row: int) -> tuple[pl.Series, pl.Series]:
+    """The cells' values with a decimal point, and with a decimal comma."""
+    texts = _tidied(column.cast(pl.String))
+    point, comma = _read(texts, ".", ","), _read(texts, ",", ".")
+    unread = texts.is_not_null() & point.is_null() & comma.is_null()
+    _refuse(column, unread, "is not a number. Correct it, or leave the cell empty", first_row)
+    return point, comma
+
+
+def _evidence(column: pl.Series, points: pl.Series, commas: pl.Series, first_row: int) -> pl.DataFrame:
+    cells = pl.DataFrame({"doubt": column.cast(pl.String), "point": points, "comma": commas})
+    point, comma = pl.col("point"), pl.col("comma")
+    return cells.with_row_index("row", first_row).select(
+        pl.all().filter(point != comma).first(),
+        (point.abs() >= comma.abs()).all().alias("point is larger"),
+        (comma.abs() >= point.abs()).all().alias("comma is larger"),
+        points=(point.is_not_null() & comma.is_null()).sum(),
+        commas=(comma.is_not_null() & point.is_null()).sum(),
+        unmarked=point.filter(point == comma).abs().max(),
     )
-    return point
 
 
-def _refuse(column: pl.Series, faulty: pl.Series, fault: str) -> None:
+def _refuse(column: pl.Series, faulty: pl.Series, fault: str, first_row: int) -> None:
     if faulty.any():
         row = faulty.arg_true()[0]
-        raise MastheadError(f"Column {column.name!r}, row {row + 1:,}: {str(column[row])[:60]!r} {fault}.")
+        cell = str(column[row])[:60]
+        raise MastheadError(f"Column {column.name!r}, row {first_row + row + 1:,}: {cell!r} {fault}.")

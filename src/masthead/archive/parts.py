@@ -3,8 +3,9 @@
 Where the parts are cut depends on the input alone, never on threads, workers or memory.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import accumulate
@@ -20,11 +21,12 @@ from masthead.archive.memory import require_memory
 from masthead.archive.reading import (
     STANDARD_INPUT,
     Source,
+    archive_of_stream,
     files_of,
     read_archive,
     reading,
     refuse_long_texts,
-    spooled_input,
+    spooled,
 )
 from masthead.archive.spill import Spill, spill_on_disk
 from masthead.archive.staging import Piece, pieces_of_file, pieces_of_table
@@ -38,6 +40,7 @@ _SPILL_FACTOR = 16
 _PART_MEMORY, _JOINED_MEMORY = 12, 4
 """Bytes of memory for each byte of a table."""
 _SAMPLED_PARTS, _SAMPLED_BYTES = 8, 2**21
+_MOST_SAMPLED_PARTS = 64
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,10 @@ class Part:
         if self.united is None:
             return self._holding(self.piece.rows.load(columns=columns))
         own = None if columns is None else self.united.own_names(self.piece.kinds, columns)
-        archive = self._holding(self.united.conform(self.piece.rows.load(columns=own), len(self), columns))
+        with reading(self.blank.name):
+            archive = self._holding(
+                self.united.conform(self.piece.rows.load(columns=own), len(self), columns)
+            )
         refuse_long_texts(archive)
         return archive
 
@@ -96,7 +102,13 @@ class Parts:
         if self.whole is not None:
             return self.whole
         filled = [part for part in self.each if len(part)] or self.each
-        places = {step * (len(filled) - 1) // (_SAMPLED_PARTS - 1) for step in range(_SAMPLED_PARTS)}
+        small = min(_SAMPLED_PARTS * _SAMPLED_BYTES * len(filled) // (self.size + 1), _MOST_SAMPLED_PARTS)
+        count = max(_SAMPLED_PARTS, small)
+        places = {step * (len(filled) - 1) // (count - 1) for step in range(count)}
+        seen = {name for place in places for name in _filled_columns(filled[place])}
+        for place, part in enumerate(filled):  # a column that only some files fill may be a text or the time
+            if (names := _filled_columns(part)) - seen and len(places) < _MOST_SAMPLED_PARTS + _SAMPLED_PARTS:
+                places, seen = places | {place}, seen | names
         frames = self.work.map(_thinned, [filled[place] for place in sorted(places)])
         return replace(self.each[0].blank, frame=pl.concat(frames), is_part=False)
 
@@ -135,14 +147,28 @@ def read_parts(source: Source, options: Options, work: Work, scratch: Any = None
             return spill
 
         name, files = files_of(source)
-        if isinstance(source, str) and source == "-":
-            source = spooled_input(WHOLE_BYTES + 1, options, lambda: on_disk().new_file(""))
-            name, files = STANDARD_INPUT, [(source, STANDARD_INPUT)] if isinstance(source, Path) else []
+        is_input = isinstance(source, str) and source == "-"
+        if is_input or (len(files) == 1 and not files[0][0].is_file()):
+            name = STANDARD_INPUT if is_input else files[0][1]
+            with (
+                reading(name),
+                nullcontext(sys.stdin.buffer) if is_input else files[0][0].open("rb") as stream,
+            ):
+                source, files = (
+                    spooled(stream, name, WHOLE_BYTES, options, lambda: on_disk().new_file("")),
+                    [],
+                )
+            if isinstance(source, Path):
+                yield _of_files(
+                    [(source, name)], options, on_disk(), work, partial(archive_of_stream, name=name)
+                )
+                return
         with reading(name):
             sizes = accumulate(unpacked_size(path, label, WHOLE_BYTES) for path, label in files)
             is_large = any(size > WHOLE_BYTES for size in sizes)
         if is_large:
-            yield _of_files(name, files, options, on_disk(), work)
+            archive_of = partial(Archive.of_files, name=name, paths=tuple(path for path, _ in files))
+            yield _of_files(files, options, on_disk(), work, archive_of)
             return
         spill = Spill() if work.cluster is None else on_disk()
         whole = read_archive(source, **vars(options))
@@ -153,17 +179,24 @@ def read_parts(source: Source, options: Options, work: Work, scratch: Any = None
         yield Parts(_numbered(pieces, blank, None), whole, spill, work)
 
 
-def _of_files(name: str, files: list[tuple[Path, str]], options: Options, spill: Spill, work: Work) -> Parts:
+def _of_files(
+    files: list[tuple[Path, str]],
+    options: Options,
+    spill: Spill,
+    work: Work,
+    archive_of: Callable[[pl.DataFrame], Archive],
+) -> Parts:
     paths = tuple(path for path, _ in files)
     work.check_shared([path.resolve() for path in paths])
     read = partial(_pieces_of_file, options, spill)
-    if len(files) > 1 and all(path.stat().st_size <= staging.PART_BYTES for path in paths):
-        by_file = list(work.spread(read, [(path.resolve(), label) for path, label in files], "Reading"))
+    if len(files) > 1 and (largest := max(path.stat().st_size for path in paths)) <= staging.PART_BYTES:
+        found = [(path.resolve(), label) for path, label in files]
+        by_file = list(work.spread(read, found, "Reading", memory=staging.BLOCK_MEMORY * largest))
     else:
         by_file = [read(file, work) for file in files]
     pieces = [piece for own in by_file for piece in own]
     united = United.of(piece.kinds for piece in pieces)
-    blank = Archive.of_files(pl.DataFrame(schema=united.types), name, paths)
+    blank = archive_of(pl.DataFrame(schema=united.types))
     return Parts(_numbered(pieces, blank, united), None, spill, work)
 
 
@@ -176,6 +209,10 @@ def _numbered(pieces: list[Piece], blank: Archive, united: United | None) -> lis
     blank = replace(blank, is_part=len(pieces) > 1)
     firsts = accumulate((len(piece.rows) for piece in pieces), initial=0)
     return [Part(piece, first, blank, united) for piece, first in zip(pieces, firsts, strict=False)]
+
+
+def _filled_columns(part: Part) -> set[str]:
+    return {name for name, (_, is_filled) in part.piece.kinds.items() if is_filled}
 
 
 def _thinned(part: Part) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """The one way in: any path, table or list becomes an `Archive`."""
 
 import glob
+import io
 import os
 import re
 import shutil
@@ -9,12 +10,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, BinaryIO, Protocol, TypeAlias
 
 import polars as pl
 
 from masthead import notes
-from masthead.archive.formats.file import EXTENSIONS, Options, extension, read_bytes, read_file
+from masthead.archive.formats.file import (
+    EXTENSIONS,
+    Options,
+    extension,
+    is_packed,
+    read_bytes,
+    read_file,
+    unpacked,
+)
 from masthead.archive.formats.header import literal_name, unique_names
 from masthead.archive.formats.in_memory import read_object
 from masthead.archive.table import Archive
@@ -55,7 +64,7 @@ def read_archive(
         source = list(source)
     name, files = files_of(source)
     if isinstance(source, str) and source == "-":
-        return _read_input(sys.stdin.buffer.read(), options)
+        return _read_stream(sys.stdin.buffer.read(), STANDARD_INPUT, options)
     if files:
         return _checked(_read_files(name, files, options))
     with reading(name):
@@ -77,22 +86,35 @@ def files_of(source: Source) -> tuple[str, list[tuple[Path, str]]]:
     return name, [(path, name if path == Path(name) else str(path)) for path in paths]
 
 
-def spooled_input(
-    most: int, options: Options, new_file: Callable[[], AbstractContextManager[Path]]
+def spooled(
+    stream: BinaryIO,
+    name: str,
+    most: int,
+    options: Options,
+    new_file: Callable[[], AbstractContextManager[Path]],
 ) -> Archive | Path:
-    """Standard input: read, or past `most` bytes copied to a file."""
-    if len(start := sys.stdin.buffer.read(most)) < most:
-        return _read_input(start, options)
+    """Standard input or a pipe: read, or copied to a file if it unpacks to more than `most` bytes."""
+    start = plain = stream.read(most + 1)
+    if len(start) <= most and is_packed(start):
+        with unpacked(io.BytesIO(start), name) as inner:
+            plain = inner.read(most + 1)
+    if len(plain) <= most:
+        return _read_stream(plain, name, options)
     with new_file() as path, path.open("wb") as file:
         file.write(start)
-        shutil.copyfileobj(sys.stdin.buffer, file)
+        shutil.copyfileobj(stream, file)
     return path
 
 
-def _read_input(data: bytes, options: Options) -> Archive:
-    with reading(STANDARD_INPUT):
-        frame = read_bytes(data, STANDARD_INPUT, options)
-    return _checked(Archive(frame, STANDARD_INPUT, bare_texts=frame.columns == ["text"]))
+def _read_stream(data: bytes, name: str, options: Options) -> Archive:
+    with reading(name):
+        return _checked(archive_of_stream(read_bytes(data, name, options), name))
+
+
+def archive_of_stream(frame: pl.DataFrame, name: str) -> Archive:
+    if name == STANDARD_INPUT:
+        return Archive(frame, name, bare_texts=frame.columns == ["text"])
+    return Archive.of_files(frame, name, (Path(name),))
 
 
 def _checked(archive: Archive) -> Archive:

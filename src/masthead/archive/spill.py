@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -49,7 +49,8 @@ class Held(Generic[Value]):
     def discard(self) -> None:
         """Free the disk. Not for a task to call: one that is run again needs its input."""
         if isinstance(self.place, str):
-            Path(self.place).unlink(missing_ok=True)
+            with suppress(OSError):  # Windows keeps a file that is still mapped, until the folder goes
+                Path(self.place).unlink()
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,11 @@ def _read_table(
     import pyarrow as pa
 
     with pa.memory_map(path) as file:
-        table = pa.ipc.open_file(file).read_all().slice(first, length)
+        table = pa.ipc.open_file(file).read_all()
+    if rows is None and columns is None and length == len(table):
+        # A table may outlive the job, and a mapped file cannot be removed on Windows, nor freed elsewhere.
+        with pa.OSFile(path) as file:
+            table = pa.ipc.open_file(file).read_all()
+    table = table.slice(first, length)
     table = table if columns is None else table.select(list(columns))
     return pl.DataFrame(table if rows is None else table.take(rows))

@@ -1,30 +1,42 @@
 """Large files as pieces that any worker can read: Parquet where it lies, the others by way of the spill."""
 
-import shutil
-from collections.abc import Iterator, Sequence
+import codecs
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from masthead.archive.chunks import chunk_rows
 from masthead.archive.executor import Work
-from masthead.archive.formats.blocks import Block, delimited_blocks, json_blocks
+from masthead.archive.formats.blocks import Block, delimited_blocks, json_blocks, runs_of_lines
 from masthead.archive.formats.encoding import detect_encoding, evidence_of, recoded
-from masthead.archive.formats.file import Options, extension, layout_of, read_file, unpacked
+from masthead.archive.formats.file import (
+    Options,
+    extension,
+    has_lines,
+    is_json,
+    layout_of,
+    read_file,
+    unpacked,
+)
 from masthead.archive.formats.header import literal_name
 from masthead.archive.reading import reading, with_literal_names
 from masthead.archive.spill import Held, Spill
-from masthead.archive.uniting import Kinds, kinds_of
+from masthead.archive.uniting import Kinds, as_type, kinds_of, type_in_one_file
 from masthead.errors import MastheadError
 
 PART_BYTES = 2**25
 PART_ROWS = 2**18
-_BLOCK_MEMORY = 12
+BLOCK_MEMORY = 12
 """What parsing takes for each byte, at its worst: JSON, by way of Python's objects."""
+_LARGEST_GROUP = 8
+"""In parts. To read any rows of a Parquet row group, polars loads all of its bytes."""
+_SAMPLED_GROUPS, _SAMPLED_ROWS = 4, 256
 
 
 @dataclass(frozen=True)
@@ -44,8 +56,31 @@ class _ParquetRows:
 
 
 @dataclass(frozen=True)
+class _Fitted:
+    """Some rows of a file, in the columns of all of it."""
+
+    rows: "Held[pl.DataFrame] | _ParquetRows | _Fitted"
+    columns: dict[str, tuple[str | None, pl.DataType]]
+    """For each, what these rows call it if they have it, and its type."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def load(self, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        wanted = {name: self.columns[name] for name in (self.columns if columns is None else columns)}
+        owned = None if columns is None else [own for own, _ in wanted.values() if own]
+        cells = self.rows.load(columns=owned).to_dict()
+        return pl.DataFrame(
+            {
+                name: as_type(cells[own] if own else None, dtype, len(self))
+                for name, (own, dtype) in wanted.items()
+            }
+        )
+
+
+@dataclass(frozen=True)
 class Piece:
-    rows: Held[pl.DataFrame] | _ParquetRows
+    rows: Held[pl.DataFrame] | _ParquetRows | _Fitted
     kinds: Kinds
     size: int
     """In bytes, about."""
@@ -61,23 +96,18 @@ def pieces_of_file(path: Path, name: str, options: Options, spill: Spill, work: 
     with reading(name):
         layout = layout_of(path)
         if layout == "packed":
-            with (
-                unpacked(path, name) as stream,
-                spill.new_file(extension(path.name)) as plain,
-                plain.open("wb") as file,
-            ):
-                shutil.copyfileobj(stream, file)
-            path, layout = plain, layout_of(plain)
+            path = _written(_unpacked_chunks(path, name), spill)
+            layout = layout_of(path)
         if layout == "parquet":
-            return _parquet_pieces(path.resolve(), name)
+            return _parquet_pieces(path.resolve(), name, spill)
         if layout == "sqlite":
             from masthead.archive.formats.sqlite import sqlite_batches
 
             batches = sqlite_batches(path, name, options.table, PART_BYTES)
-            return [piece for batch in batches for piece in pieces_of_table(batch, spill)]
-        if layout == "lines" and path.stat().st_size > PART_BYTES:
+            return _as_one([piece for batch in batches for piece in pieces_of_table(batch, spill)], _same)
+        if path.stat().st_size > PART_BYTES and has_lines(path, name):
             return _text_pieces(path.resolve(), name, options, spill, work)
-        if _BLOCK_MEMORY * path.stat().st_size > work.budget:
+        if BLOCK_MEMORY * path.stat().st_size > work.budget:
             raise MastheadError(
                 f"{name} can be read only whole, and is too large for --memory. Raise that, or save the "
                 "archive as CSV, JSON Lines or Parquet."
@@ -91,15 +121,21 @@ def _even_runs(first: int, last: int, size: int) -> list[tuple[int, int]]:
     return list(pairwise(first + (last - first) * run // runs for run in range(runs + 1)))
 
 
-def _parquet_pieces(path: Path, name: str) -> list[Piece]:
+def _parquet_pieces(path: Path, name: str, spill: Spill) -> list[Piece]:
     """Small row groups are joined and large ones divided, so that few are decoded twice."""
-    from pyarrow.parquet import read_metadata
+    from pyarrow.parquet import ParquetFile
 
-    metadata = read_metadata(path)
-    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
-    rows = [0, *accumulate(group.num_rows for group in groups)]
-    sizes = [0, *accumulate(group.total_byte_size for group in groups)]
-    kinds = {literal_name(key): (dtype, dtype != pl.Null) for key, dtype in _schema(path).items()}
+    schema = pl.scan_parquet(path, glob=False).collect_schema()
+    kinds = {literal_name(key): (dtype, dtype != pl.Null) for key, dtype in schema.items()}
+    with ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+        row_bytes = _row_bytes(file)
+        rows = [0, *accumulate(group.num_rows for group in groups)]
+        sizes = [0, *accumulate(max(group.total_byte_size, row_bytes * group.num_rows) for group in groups)]
+        if any(group.total_byte_size > _LARGEST_GROUP * PART_BYTES for group in groups):
+            length = min(max(rows[-1] * PART_BYTES // sizes[-1], 1), PART_ROWS)
+            frames = (pl.DataFrame(batch).cast(schema) for batch in file.iter_batches(length))
+            return [piece for frame in frames for piece in pieces_of_table(with_literal_names(frame), spill)]
     pieces = []
     for run in chunk_rows(np.array(sizes), PART_BYTES // 2):
         size = sizes[run.stop] - sizes[run.start]
@@ -108,38 +144,76 @@ def _parquet_pieces(path: Path, name: str) -> list[Piece]:
     return pieces
 
 
-def _schema(path: Path) -> pl.Schema:
-    return pl.scan_parquet(path, glob=False).collect_schema()
+def _row_bytes(file: Any) -> int:
+    """About what a row takes once read. Parquet's own sizes count a repeated text only once."""
+    places = range(0, file.num_row_groups, file.num_row_groups // _SAMPLED_GROUPS + 1)
+    starts = (next(file.iter_batches(_SAMPLED_ROWS, [place]), None) for place in places)
+    frames = [pl.DataFrame(batch) for batch in starts if batch is not None]
+    return sum(int(frame.estimated_size()) for frame in frames) // max(sum(map(len, frames)), 1)
 
 
 def _text_pieces(path: Path, name: str, options: Options, spill: Spill, work: Work) -> list[Piece]:
-    with path.open("rb") as file:
-        may_be_utf8 = b"\0" not in file.read(4096)
-    if options.encoding is None and may_be_utf8:
+    if options.encoding is None and b"\0" not in _start_of(path):
         try:
             return _parsed(path, name, spill, work)
         except UnicodeDecodeError:
             pass
-    encoding = options.encoding or detect_encoding(evidence_of(_chunks(path)), name)
-    with spill.new_file("") as plain, plain.open("wb") as file:
-        file.writelines(recoded(_chunks(path), encoding, name))
-    return _parsed(plain, name, spill, work)
+    encoding = options.encoding or detect_encoding(evidence_of(runs_of_lines(path, PART_BYTES)), name)
+    return _parsed(
+        _written(recoded(runs_of_lines(path, PART_BYTES), encoding, name), spill), name, spill, work
+    )
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        yield from iter(partial(file.read, PART_BYTES), b"")
+        return file.read(4096)
+
+
+def _unpacked_chunks(path: Path, name: str) -> Iterator[bytes]:
+    with path.open("rb") as file, unpacked(file, name) as stream:
+        yield from iter(partial(stream.read, 2**20), b"")
+
+
+def _written(chunks: Iterator[bytes], spill: Spill) -> Path:
+    with spill.new_file("") as path, path.open("wb") as file:
+        file.writelines(chunks)
+    return path
 
 
 def _parsed(path: Path, name: str, spill: Spill, work: Work) -> list[Piece]:
-    with path.open("rb") as file:
-        is_json = file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-    cut = json_blocks if is_json else partial(delimited_blocks, extension=extension(name))
-    blocks = list(cut(path, name, size=PART_BYTES))
+    if is_json(_start_of(path).removeprefix(codecs.BOM_UTF8), name):
+        blocks = json_blocks(path, name, PART_BYTES)
+    else:
+        blocks = delimited_blocks(path, name, extension(name), PART_BYTES)
     work.check_shared([path])
-    done = work.spread(partial(_parse, spill), blocks, "Reading", memory=_BLOCK_MEMORY * PART_BYTES)
-    return [piece for pieces in done for piece in pieces]
+    done = work.spread(partial(_parse, spill), blocks.each, "Reading", memory=BLOCK_MEMORY * PART_BYTES)
+    return _as_one([piece for pieces in done for piece in pieces], blocks.naming)
 
 
 def _parse(spill: Spill, block: Block, work: Work) -> list[Piece]:
     return pieces_of_table(with_literal_names(block.read()), spill)
+
+
+def _same(names: Sequence[str]) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def _as_one(pieces: list[Piece], naming: Callable[[Sequence[str]], dict[str, str]]) -> list[Piece]:
+    """A file's pieces, each of which named and typed its own columns, with those of the file read whole."""
+    found = list(dict.fromkeys(own for piece in pieces for own in piece.kinds))
+    names, types = naming(found), {}
+    for own in names:
+        filled = [piece for piece in pieces if own in piece.kinds and piece.kinds[own][1]]
+        if len(dtypes := {piece.kinds[own][0] for piece in filled}) > 1:
+            types[own] = type_in_one_file(piece.rows.load(columns=[own]).to_series() for piece in filled)
+        elif filled or not any(other.startswith(f"{own}.") for other in found):  # or else a null object
+            types[own] = next(iter(dtypes), pl.String())
+
+    def fitted(piece: Piece) -> Piece:
+        columns = {names[own]: (own if own in piece.kinds else None, dtype) for own, dtype in types.items()}
+        kinds = {
+            name: (dtype, own is not None and piece.kinds[own][1]) for name, (own, dtype) in columns.items()
+        }
+        return Piece(_Fitted(piece.rows, columns), kinds, piece.size)
+
+    return list(map(fitted, pieces))

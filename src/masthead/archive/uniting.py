@@ -6,6 +6,8 @@ from typing import Self
 
 import polars as pl
 
+from masthead.archive.formats.values import EXACT_IN_FLOAT
+
 Kinds = dict[str, tuple[pl.DataType, bool]]
 """For each column its type, and whether any cell is filled."""
 
@@ -38,7 +40,7 @@ class United:
     def conform(self, frame: pl.DataFrame, rows: int, wanted: Iterable[str] | None = None) -> pl.DataFrame:
         own = {united: frame[name] for name, united in _respelt(frame.columns, self.spellings).items()}
         return pl.DataFrame(
-            {name: _as(own.get(name), self.types[name], rows) for name in wanted or self.types}
+            {name: as_type(own.get(name), self.types[name], rows) for name in wanted or self.types}
         )
 
 
@@ -61,14 +63,30 @@ def _shared_type(kinds: list[tuple[pl.DataType, bool]]) -> pl.DataType:
     return pl.List(pl.String) if any(dtype == pl.List for dtype in types) else pl.String()
 
 
-def _as(column: pl.Series | None, dtype: pl.DataType, rows: int) -> pl.Series:
+def type_in_one_file(stretches: Iterable[pl.Series]) -> pl.DataType:
+    """The type of a column of Python's values, from its stretches: as if it had been typed all at once."""
+    types, has_lists, is_exact = set(), False, True
+    for column in stretches:
+        has_lists |= column.dtype == pl.List
+        items = (column.explode() if column.dtype == pl.List else column).drop_nulls()
+        types |= {items.dtype} if len(items) else set()
+        is_exact &= items.dtype != pl.Int64 or items.is_between(-EXACT_IN_FLOAT, EXACT_IN_FLOAT).all()
+    if is_exact and types == {pl.Int64(), pl.Float64()}:
+        types = {pl.Float64()}
+    dtype = types.pop() if len(types) == 1 else pl.String()
+    return pl.List(dtype) if has_lists else dtype
+
+
+def as_type(column: pl.Series | None, dtype: pl.DataType, rows: int) -> pl.Series:
     if column is not None and column.dtype == dtype:
         return column
     if column is None or column.null_count() == rows:
         return pl.Series(dtype=dtype).extend_constant(None, rows)
     if column.dtype == pl.Struct:
         column = column.struct.json_encode()
-    if dtype != pl.List or column.dtype == pl.List:
+    if not isinstance(dtype, pl.List) or column.dtype == pl.List:
         return column.cast(dtype)
-    texts = column.cast(pl.String).to_frame()
-    return texts.select(pl.when(pl.first().is_not_null()).then(pl.list(pl.first()))).to_series()
+    cell = pl.first()
+    listed = pl.when(cell.cast(pl.String) == "").then(pl.lit([], dtype))
+    listed = listed.when(cell.is_not_null()).then(pl.list(cell.cast(dtype.inner, strict=False)))
+    return column.to_frame().select(listed).to_series()

@@ -11,6 +11,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import XlsxFileError
 
 from masthead.archive.flat import flat_column
+from masthead.archive.spill import spill_on_disk
 from masthead.errors import MastheadError
 
 MOST_ROWS = 1_048_575  # below the header
@@ -38,7 +39,10 @@ def write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
         )
     cells = pl.DataFrame({column.name: _storable(column) for column in frame})
     try:
-        with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
+        with (
+            spill_on_disk(None) as spill,  # XlsxWriter leaves its own temporary files after an error
+            Workbook(stream, {"constant_memory": True, "use_zip64": True, "tmpdir": spill.folder}) as book,
+        ):
             sheet = book.add_worksheet()
             sheet.freeze_panes(1, 0)
             writers = [_cell_writer(book, sheet, dtype) for dtype in cells.dtypes]

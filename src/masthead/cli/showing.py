@@ -2,12 +2,15 @@
 
 import io
 import json
+import os
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from masthead.errors import MastheadError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -64,6 +67,7 @@ def showing_parts(written_to: object, as_json: bool) -> Iterator[Callable[["pl.D
     lengths: list[int] = []
     start: list[pl.DataFrame] = []
 
+    @_reported()
     def show(part: "pl.DataFrame") -> None:
         if written_to is None and as_json:
             _clear_progress()
@@ -77,6 +81,7 @@ def showing_parts(written_to: object, as_json: bool) -> Iterator[Callable[["pl.D
             write_csv(part, rendered, header=not lengths)
             sys.stdout.flush()
             sys.stdout.buffer.write(rendered.getbuffer())
+        sys.stdout.flush()
         lengths.append(len(part))
 
     yield show
@@ -87,6 +92,18 @@ def showing_parts(written_to: object, as_json: bool) -> Iterator[Callable[["pl.D
         print("]}")
     elif as_json:
         show_json({"output": str(written_to), "rows": sum(lengths)})
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Or Python would try again to write what is left, as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise MastheadError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def draw_table(table: "pl.DataFrame", rows: int | None = None) -> None:

@@ -10,10 +10,10 @@ import polars as pl
 from masthead import notes
 from masthead.archive.cells import is_textual, spread_sample
 from masthead.archive.clocks import clock_beside
-from masthead.archive.dates import parse_times, telling_dates
+from masthead.archive.dates import Times, parse_times, telling_dates
 from masthead.archive.executor import Work
 from masthead.archive.flat import flat_column
-from masthead.archive.numbers import holds_numbers, parse_numbers
+from masthead.archive.numbers import decimal_mark, holds_numbers, mark_evidence, parse_numbers
 from masthead.archive.parts import Parts
 from masthead.archive.roles import TEXT_ROLES, guess_roles
 from masthead.archive.table import Archive
@@ -45,6 +45,9 @@ class StoryReader:
     zone: str | None = None
     day_first: bool | None = None
     date_format: str | None = None
+    collected_day_first: bool | None = None
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    """These two are settled only for the parts of one archive."""
 
     @classmethod
     def of(
@@ -89,15 +92,21 @@ class StoryReader:
         columns |= {role: plain_text(columns[role], markup) for role, markup in texts.items()}
         for name, numeric in self.features.items():
             cells = archive.frame[archive.column(name)] if not archive.bare_texts else _nulls(archive)
-            columns[FEATURE + name] = parse_numbers(cells) if numeric else flat_column(cells).cast(pl.String)
+            if numeric:
+                columns[FEATURE + name] = parse_numbers(
+                    cells, self.decimal_marks.get(name), archive.first_row
+                )
+            else:
+                columns[FEATURE + name] = flat_column(cells).cast(pl.String)
 
         settled = replace(self, date_format=date_format or self.date_format)
         for role in [role for role in ("time", "collected") if role in columns]:
+            is_settled = role == "collected" and self.collected_day_first is not None
             times = parse_times(
                 columns[role],
                 date_format=settled.date_format,
                 zone=settled.zone,
-                day_first=settled.day_first,
+                day_first=self.collected_day_first if is_settled else settled.day_first,
                 clock=clock_beside(archive.frame, role),
                 first_row=archive.first_row if archive.is_part else None,
             )
@@ -108,20 +117,33 @@ class StoryReader:
         return settled, _with_all_text(columns, list(texts))
 
     def for_parts(self, parts: Parts, date_format: str | None = None) -> Self:
-        """This reader with the order of dates and the zone settled, so that every part is read alike."""
+        """This reader with decimal marks, the order of dates and the zone settled for all parts alike."""
         reader = replace(self, date_format=date_format or self.date_format)
-        if len(parts.each) == 1 or "time" not in self.roles:
+        if len(parts.each) == 1:
             return reader
-        name = self.roles["time"]
+        if not parts.sample.bare_texts:
+            numeric = {name: parts.sample.column(name) for name, holds in self.features.items() if holds}
+            written = {name: own for name, own in numeric.items() if is_textual(parts.sample.frame[own])}
+            marks = {
+                name: decimal_mark(own, parts.map(_mark_evidence, "Reading numbers", [own]))
+                for name, own in written.items()
+            }
+            reader = replace(reader, decimal_marks=marks)
+        if "time" in self.roles:
+            times = reader._telling_times(parts, "time")
+            reader = replace(reader, zone=times.zone, day_first=times.day_first)
+        if "collected" in self.roles:
+            reader = replace(reader, collected_day_first=reader._telling_times(parts, "collected").day_first)
+        return reader
+
+    def _telling_times(self, parts: Parts, role: str) -> Times:
+        name = self.roles[role]
         cells = spread_sample(parts.sample.frame[name], _SAMPLED_TIMES)
         if is_textual(cells):
             days = telling_dates(pl.concat(parts.map(_telling_dates, "Reading dates", [name])))
             cells = pl.concat([cells.cast(pl.String), days])
         with notes.gathered():  # each part counts its own unreadable dates
-            times = parse_times(
-                cells, date_format=reader.date_format, zone=self.zone, day_first=self.day_first
-            )
-        return replace(reader, zone=times.zone, day_first=times.day_first)
+            return parse_times(cells, date_format=self.date_format, zone=self.zone, day_first=self.day_first)
 
     def columns(self, archive: Archive) -> list[str]:
         """The archive's columns that `read` needs."""
@@ -164,6 +186,10 @@ class StoryReader:
 
 def _telling_dates(part: Archive, work: Work) -> pl.Series:
     return telling_dates(part.frame.to_series())
+
+
+def _mark_evidence(part: Archive, work: Work) -> pl.DataFrame:
+    return mark_evidence(part.frame.to_series(), part.first_row)
 
 
 def _with_all_text(columns: dict[str, pl.Series], texts: list[str]) -> pl.DataFrame:

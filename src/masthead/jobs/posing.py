@@ -12,6 +12,7 @@ from masthead import notes
 from masthead.archive.executor import Work
 from masthead.archive.formats.file import unpacked_size
 from masthead.archive.memory import require_memory
+from masthead.archive.parts import WHOLE_BYTES
 from masthead.archive.reading import Source, files_of, reading
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
@@ -62,7 +63,7 @@ def learning_from(source: Source, options: LearningOptions) -> Iterator[tuple[Ar
     with working(options, LearningOptions) as work:
         name, files = files_of(source)
         with reading(name):
-            size = sum(unpacked_size(path, label, 0) for path, label in files)
+            size = sum(unpacked_size(path, label, WHOLE_BYTES) for path, label in files)
         require_memory(_READING_MEMORY * size, work.memory, f"Reading {name} to learn from it")
         yield open_archive(source, options), work
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -53,9 +53,13 @@ class TableOutput:
                 lengths.append(len(part))
                 yield part
 
-        if self._path is None:
-            deque(passing(), maxlen=0)
-        else:
-            write_table(passing(), self._path)
-            notes.tell(f"Wrote {notes.counted(sum(lengths), 'row')} to {self._path}.")
+        try:
+            if self._path is None:
+                deque(passing(), maxlen=0)
+            else:
+                write_table(passing(), self._path)
+                notes.tell(f"Wrote {notes.counted(sum(lengths), 'row')} to {self._path}.")
+        finally:
+            if isinstance(table, Generator):
+                table.close()  # which stops its tasks, before their temporary files are removed
         return pl.concat(kept) if kept else None

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -22,6 +23,7 @@ from masthead.archive.formats.layout import Layout, find_layout
 from masthead.archive.formats.records import (
     Record,
     count_character,
+    count_lines,
     line_number,
     quotes_are_regular,
     split_records,
@@ -47,11 +49,21 @@ class Head:
     names: Row
     lines_above: int = 0
 
+    def final_names(self, found: Collection[str]) -> dict[str, str]:
+        """For the columns `found` in any block, in order, the names that they have in the whole table."""
+        given = dict(zip(_table_names(self.names), self.names, strict=True))
+        kept = [name for name in given if name in found]
+        return dict(zip(kept, _table_names(map(given.get, kept)), strict=True))
+
+
+def _table_names(header: Iterable[str | None]) -> list[str]:
+    return unguard(pl.DataFrame(schema=unique_names(each and each.strip() for each in header))).columns
+
 
 def read_delimited(data: bytes, name: str, extension: str) -> pl.DataFrame:
     """The table in UTF-8 `data`, as strings. Raises UnicodeDecodeError for any other encoding."""
     layout, start = _layout(data, name, extension)
-    return _table(*_first_cells(data, start, layout, name), name, is_last=True)
+    return _table(*_first_cells(data, start, layout, name), name, is_first=True, is_last=True)
 
 
 def head_of(start_of_file: bytes, name: str, extension: str) -> Head:
@@ -74,9 +86,7 @@ def read_block(data: bytes, *, head: Head, is_first: bool, is_last: bool) -> pl.
         cells = _first_cells(data, head.start, head.layout, head.name)[1]
     else:
         layout = replace(head.layout, start=0)
-        cells = _cells(
-            head.line + data, 0, layout, head.name, head.lines_above - head.line.count(b"\n")
-        ).slice(1)
+        cells = _cells(head.line + data, 0, layout, head.name, head.lines_above - count_lines(head.line))[1:]
         cells = cells if layout.has_header else cells.filter(pl.first().str.contains(r"\S"))
     # A nameless column is named for its place in the file, whichever others this block leaves empty.
     names = [
@@ -85,7 +95,7 @@ def read_block(data: bytes, *, head: Head, is_first: bool, is_last: bool) -> pl.
             head.names, unique_names(each and each.strip() for each in head.names), cells, strict=True
         )
     ]
-    return _table(names, cells, head.name, is_last=is_last)
+    return _table(names, cells, head.name, is_first=is_first, is_last=is_last)
 
 
 def _layout(data: bytes, name: str, extension: str) -> tuple[Layout, int]:
@@ -114,8 +124,9 @@ def _first_cells(data: bytes, start: int, layout: Layout, name: str) -> tuple[Ro
     return header, cells.slice(above)
 
 
-def _table(header: Row, cells: pl.DataFrame, name: str, *, is_last: bool) -> pl.DataFrame:
-    return unguard(_without_sheet_errors(to_table(header, cells, name, is_last=is_last), name))
+def _table(header: Row, cells: pl.DataFrame, name: str, *, is_first: bool, is_last: bool) -> pl.DataFrame:
+    table = to_table(header, cells, name, is_first=is_first, is_last=is_last)
+    return unguard(_without_sheet_errors(table, name))
 
 
 def _without_sheet_errors(table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -142,7 +153,9 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     """The cells, header included, or None where polars would fail or silently change them."""
     separator = layout.separator
     is_quoted = quotes_are_regular(data, separator)
-    is_bare = not is_quoted and separator == "\t" and quotes_nothing(data)
+    is_bare = layout.is_bare
+    if is_bare is None:
+        is_bare = not is_quoted and separator == "\t" and quotes_nothing([data])
     if layout.padded or not (is_quoted or is_bare):
         return None
     try:
@@ -159,12 +172,15 @@ def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
     return cells.select(pl.when(pl.all().str.len_bytes() > 0).then(pl.all()))
 
 
-def quotes_nothing(data: bytes) -> bool:
+def quotes_nothing(runs_of_lines: Iterable[bytes]) -> bool:
     """Many programs write TSV with no quoting. One that quotes has "" in most cells that it opens."""
-    doubled, opened = data.count(b'""'), data.count(b'\t"') + data.count(b'\n"')
-    if 4 * doubled >= count_character(data, '"') or 0 < opened <= doubled:
-        return False
-    return not _QUOTED_RETURN.search(data)
+    quotes = doubled = opened = 0
+    for data in runs_of_lines:
+        if _QUOTED_RETURN.search(data):
+            return False
+        opened += data.count(b'\t"') + data.count(b'\n"')
+        quotes, doubled = quotes + count_character(data, '"'), doubled + data.count(b'""')
+    return 4 * doubled < quotes and not 0 < opened <= doubled
 
 
 def _has_short_rows(cells: pl.DataFrame, data: bytes, separator: str) -> bool:

@@ -35,13 +35,13 @@ def recoded(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes
         ) from None
 
 
-def evidence_of(chunks: Iterable[bytes]) -> bytes:
-    """What to detect a large file's encoding on: from each chunk, the first lines that are not ASCII."""
+def evidence_of(runs_of_lines: Iterable[bytes]) -> bytes:
+    """What to detect a large file's encoding on: from each run, the first lines that are not ASCII."""
     lines = []
-    for chunk in chunks:
-        if b"\0" in chunk[:_EVIDENCE_BYTES]:
-            return chunk[:_EVIDENCE_BYTES]
-        telling = b"\n".join(line for line in chunk.splitlines()[1:-1] if not line.isascii())
+    for run in runs_of_lines:
+        if not lines and b"\0" in run[:_EVIDENCE_BYTES]:
+            return run[:_EVIDENCE_BYTES]
+        telling = b"\n".join(line for line in run.splitlines() if not line.isascii())
         lines.append(telling[: telling.find(b"\n", _EVIDENCE_BYTES) + 1 or None])
     return b"\n".join(lines)
 

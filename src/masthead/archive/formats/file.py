@@ -29,8 +29,10 @@ _JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
 _MARKUP_START = re.compile(rb"\s*<(?:\?xml|!doctype|html)", re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"```\w*\r?\n(.*\n)```\s*", re.DOTALL)
 _JSON_LINES_START = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
+_BYTE_ORDER_MARK = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)")
 _NUL_WINDOW = 4096
 _START_BYTES = 2**20
+_PACKED_SAMPLE = 2**19
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,8 @@ def read_file(path: Path, name: str, options: Options) -> pl.DataFrame:
 
 
 def read_bytes(data: bytes, name: str, options: Options) -> pl.DataFrame:
-    if data.startswith((_GZIP, _ZSTD)):
-        with unpacked(data, name) as stream:
+    if is_packed(data):
+        with unpacked(io.BytesIO(data), name) as stream:
             data = bytes(stream.read())
     if data.startswith(_PARQUET) or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
         return pl.read_parquet(data)
@@ -80,24 +82,40 @@ def read_bytes(data: bytes, name: str, options: Options) -> pl.DataFrame:
     return _read_text(recode(data, options.encoding or detect_encoding(data, name), name), name, options)
 
 
-def layout_of(path: Path) -> Literal["packed", "parquet", "sqlite", "lines", "whole"]:
-    """How a file can be read in parts. `whole` cannot."""
+def layout_of(path: Path) -> Literal["packed", "parquet", "sqlite", "other"]:
     if not path.is_file():  # a pipe can be opened only once
-        return "whole"
+        return "other"
     with path.open("rb") as file:
-        start = file.read(_START_BYTES)
-    if start.startswith((_GZIP, _ZSTD)):
+        start = file.read(len(_SQLITE))
+    if is_packed(start):
         return "packed"
     if start.startswith((_PARQUET, _SQLITE)):
         return "parquet" if start.startswith(_PARQUET) else "sqlite"
-    start = start.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removeprefix(codecs.BOM_UTF16_LE)
-    is_document = _JSON_START.match(start) and not _JSON_LINES_START.match(start)
+    return "other"
+
+
+def is_packed(start: bytes) -> bool:
+    return start.startswith((_GZIP, _ZSTD))
+
+
+def has_lines(path: Path, name: str) -> bool:
+    """Whether the file is text that can be cut between its records."""
+    with path.open("rb") as file:
+        start = _BYTE_ORDER_MARK.sub(b"", file.read(_START_BYTES).replace(b"\0", b""))
+    is_document = (extension(name) == ".json" or _JSON_START.match(start)) and not _JSON_LINES_START.match(
+        start
+    )
     is_other = start.startswith((*_WORKBOOKS, b"PAR1", b"```")) or _MARKUP_START.match(start)
-    return "whole" if is_document or is_other or extension(path.name) in _BINARY else "lines"
+    return not (is_document or is_other or extension(name) in _BINARY)
+
+
+def is_json(start: bytes, name: str) -> bool:
+    """For a text in UTF-8."""
+    return extension(name) in (".json", *_JSON_LINES) or bool(_JSON_START.match(start))
 
 
 def unpacked_size(path: Path, name: str, enough: int) -> int:
-    """About how many bytes the file's table takes. A compressed file is followed only past `enough`."""
+    """About how many bytes the file's table takes. An estimate may stop once it is past `enough`."""
     match layout_of(path):
         case "parquet" if path.stat().st_size > enough // 1024:
             from pyarrow.parquet import read_metadata
@@ -108,27 +126,34 @@ def unpacked_size(path: Path, name: str, enough: int) -> int:
             cells = metadata.num_rows * metadata.num_columns
             return max(sum(int(group.total_byte_size) for group in groups), 8 * int(cells))
         case "packed":
-            with unpacked(path, name) as stream:
-                return len(stream.read(enough + 1))
+            return _scaled_up(path, name, enough)
         case _:
             return path.stat().st_size
 
 
-@contextmanager
-def unpacked(source: Path | bytes, name: str) -> Iterator[BinaryIO]:
-    """What a gzip or zstd file holds."""
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
-        is_gzip = file.read(len(_GZIP)) == _GZIP
-        file.seek(0)
-        try:
-            if is_gzip:
-                yield cast(BinaryIO, gzip.GzipFile(fileobj=file))
-            else:
-                import pyarrow as pa
+def _scaled_up(path: Path, name: str, enough: int) -> int:
+    """What the start of a compressed file unpacks to, in proportion."""
+    size = 0
+    with path.open("rb") as file, unpacked(file, name) as stream:
+        while file.tell() < _PACKED_SAMPLE and size <= enough and (more := len(stream.read(_START_BYTES))):
+            size += more
+        return size * path.stat().st_size // file.tell()
 
-                yield pa.input_stream(file, compression="zstd")
-        except (OSError, EOFError, zlib.error) as error:
-            raise MastheadError(f"{name} is damaged and cannot be decompressed: {error}.") from None
+
+@contextmanager
+def unpacked(file: BinaryIO, name: str) -> Iterator[BinaryIO]:
+    """What a gzip or zstd file holds."""
+    is_gzip = file.read(len(_GZIP)) == _GZIP
+    file.seek(0)
+    try:
+        if is_gzip:
+            yield cast(BinaryIO, gzip.GzipFile(fileobj=file))
+        else:
+            import pyarrow as pa
+
+            yield pa.input_stream(file, compression="zstd")
+    except (OSError, EOFError, zlib.error) as error:
+        raise MastheadError(f"{name} is damaged and cannot be decompressed: {error}.") from None
 
 
 def _read_text(data: bytes, name: str, options: Options) -> pl.DataFrame:
@@ -139,6 +164,6 @@ def _read_text(data: bytes, name: str, options: Options) -> pl.DataFrame:
     if fenced := _CODE_FENCE.fullmatch(data):  # as pasted from a chat or a README
         data = fenced[1]
     kind = extension(name)
-    if kind in (".json", *_JSON_LINES) or _JSON_START.match(data):
+    if is_json(data, name):
         return read_json(data, name, lines=kind in _JSON_LINES, table=options.table)
     return read_delimited(data, name, kind)

@@ -26,7 +26,9 @@ def split_header(rows: Sequence[Row], name: str) -> tuple[Row, int]:
     return rows[0], 1
 
 
-def to_table(header: Row, cells: pl.DataFrame, name: str, *, is_last: bool = True) -> pl.DataFrame:
+def to_table(
+    header: Row, cells: pl.DataFrame, name: str, *, is_first: bool = True, is_last: bool = True
+) -> pl.DataFrame:
     """Name the columns, and leave out what is not data: empty rows, nameless empty columns and totals."""
     named = [
         (label and label.strip(), column)
@@ -39,7 +41,7 @@ def to_table(header: Row, cells: pl.DataFrame, name: str, *, is_last: bool = Tru
     if table.width < 2:
         return table
     table = _without_empty_rows(table, name)
-    return _without_total(table, name) if is_last else table
+    return _without_total(table, name) if is_last and table.height > is_first else table
 
 
 def _without_empty_rows(table: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -59,7 +61,7 @@ def _without_empty_rows(table: pl.DataFrame, name: str) -> pl.DataFrame:
 
 def _without_total(table: pl.DataFrame, name: str) -> pl.DataFrame:
     """A last row of sums is no story, and would count as the busiest one."""
-    if table.height < 2 or table.width < 3:
+    if table.width < 3:
         return table
     cells = [str(cell) for cell in table.row(-1) if cell is not None]
     words = [cell for cell in cells if _LETTER.search(cell)]

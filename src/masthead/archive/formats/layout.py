@@ -34,6 +34,8 @@ class Layout:
     fit: float
     """The share of the first rows that are as wide as the header."""
     has_header: bool = True
+    is_bare: bool | None = None
+    """Whether quotes are mere characters. None leaves it to the data, when that is the whole file."""
 
 
 def find_layout(head: str, extension: str) -> Layout:

@@ -71,5 +71,9 @@ def _scan(data: bytes, character: str) -> Iterator[tuple[int, NDArray[np.bool_]]
         yield at, codes[at : at + _SCAN_BYTES] == ord(character)
 
 
+def count_lines(data: bytes) -> int:
+    return count_character(data, "\n") or count_character(data, "\r")
+
+
 def line_number(text: str, position: int) -> int:
     return 1 + (text.count("\n", 0, position) or text.count("\r", 0, position))
