@@ -74,9 +74,14 @@ class EncoderFiles:
             return False
         import huggingface_hub as hub
 
-        notes.warn(f"This model needs the encoder {self.name}. Looking for it at {hub.constants.ENDPOINT}.")
+        _announce(f"This model needs the encoder {self.name}. Looking for it at {hub.constants.ENDPOINT}.")
         with _hub_errors(self.name):
             return bool(hub.hf_hub_download(self.name, CONFIG, dry_run=True).commit_hash == commit)
+
+
+def _announce(message: str) -> None:
+    """At once, where a note could be kept until its job ends. As a warning, which Python shows by default."""
+    notes.logger.warning(message)
 
 
 def _digest(folder: Path) -> str:
@@ -111,8 +116,7 @@ def _download(name: str, revision: str) -> Path:
     with _hub_errors(name):
         planned = [hub.hf_hub_download(name, file, revision=revision, dry_run=True) for file in FILES]
         megabytes = sum(each.file_size for each in planned if each.will_download) / 1e6
-        # A warning, since Python shows no other note by default.
-        notes.warn(
+        _announce(
             f"Downloading the encoder {name} ({megabytes:,.0f} MB, commit {planned[0].commit_hash[:10]}) "
             f"from {hub.constants.ENDPOINT} to {hub.constants.HF_HUB_CACHE}."
         )

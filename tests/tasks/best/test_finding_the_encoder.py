@@ -102,10 +102,10 @@ def test_a_model_alone_cannot_make_predict_call_the_hub(hub, train, subjects, mo
     assert "Downloading the encoder some/encoder" in downloads(hub)[0].said
 
 
-def test_the_default_encoder_is_fetched_aloud(hub, train, subjects):
-    model = train(USUAL_ENCODER)
+def test_the_default_encoder_is_fetched_aloud(hub, train, subjects, cli):
+    train(USUAL_ENCODER).save("m.masthead")
     hub.on_another_machine()
-    assert model.predict(subjects["arts"][-1:])["predicted"][0] == "arts"
+    assert cli("predict", "m.masthead", "--say", subjects["arts"][-1]).table["predicted"][0] == "arts"
     assert USUAL_ENCODER in hub.asked[0].said
     assert "Downloading" in downloads(hub)[0].said
 
