@@ -9,6 +9,7 @@ import polars as pl
 import masthead
 from benchmarks.bench import THREADS, Bench, Table, timed, times_as_fast
 from masthead.archive.executor import Work
+from masthead.evaluation.count_metrics import rmse, spearman
 from masthead.features import encoder
 from masthead.features.encoder_files import USUAL_ENCODER
 from masthead.tasks.model import Model
@@ -49,8 +50,19 @@ def _drawn(rows: pl.DataFrame, size: int) -> pl.DataFrame:
     return rows.sample(min(size, len(rows)), shuffle=True, seed=0)
 
 
+def _scores(model: Model, test: pl.DataFrame) -> dict[str, float | None]:
+    if model.task.name != "count":
+        return masthead.evaluate(model, test, threads=THREADS).metrics
+    # `evaluate` would take the sample's last days as unfinished.
+    answers, counts = model.predict(test, threads=THREADS), test["comments"].to_numpy()
+    return {
+        "rmse": rmse(answers["expected"].to_numpy(), counts),
+        "spearman": spearman(answers["median"].to_numpy(), counts),
+    }
+
+
 def other_tasks(bench: Bench) -> Table:
-    """`fast` / `best`, on samples only, since encoding is slow. The figures are those of `evaluate`. Training
+    """`fast` / `best`, on samples only, since encoding is slow. Labels are scored by `evaluate`. Training
     and test rows are drawn at random from their own side of each set's split, which for allsides is that of
     unseen outlets. For counts they are the latest training rows and the earliest test rows, with titles only.
     """
@@ -78,13 +90,12 @@ def other_tasks(bench: Bench) -> Table:
     rows = []
     for name, target, train, test, metrics in trials:
         models = [masthead.train(train, target, recipe=recipe, threads=THREADS) for recipe in _RECIPES]
-        tests = [masthead.evaluate(model, test, threads=THREADS) for model in models]
+        scores = [_scores(model, test) for model in models]
         cells = [
-            f"`{metric}` "
-            + " / ".join(f"{each.metrics[metric]:.{1 if metric == 'rmse' else 3}f}" for each in tests)
+            f"`{metric}` " + " / ".join(f"{each[metric]:.{1 if metric == 'rmse' else 3}f}" for each in scores)
             for metric in metrics
         ]
-        rows.append([name, f"{len(train):,} + {tests[0].rows:,}", *cells])
+        rows.append([name, f"{len(train):,} + {len(test):,}", *cells])
     return Table("Recipe best: two levels, several labels, lean and counts", ["Set", "Rows", "", ""], rows)
 
 
