@@ -151,3 +151,15 @@ def test_the_report_is_the_same_in_parts(
     parts = cli("portraits", topic_model_file, "posts.csv", *flags).table
     assert parts.drop("share").equals(whole.drop("share"))
     assert (files / "parts.html").read_bytes() == (files / "whole.html").read_bytes()
+
+
+def test_every_column_that_the_model_reads_goes_with_the_post(make_archive, small_parts, small_lots):
+    rows = make_archive(300, noise=0.3).with_columns(
+        body=pl.col("title").shift(3), desk=pl.col("section").str.head(1), user=pl.int_range(300) % 7
+    )
+    model = masthead.train(rows, "section", feature="desk")
+    small_parts(12_000), small_lots()
+    posts = rows.with_columns(pl.col("desk").reverse())
+    counted = masthead.portraits(model, posts).filter(pl.col("posts") > 0).select("user", "interest", "posts")
+    assert counted["user"].is_sorted()
+    assert sorted(counted.rows()) == sorted(model.predict(posts).group_by("user", "predicted").len().rows())

@@ -10,7 +10,8 @@ _HASH = "[#＃]"
 _HAN = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _SOLID = r"[^#＃\s]"
 _WITHIN = r"[^#＃\n。]"
-_SPACED_WORD = rf"[\w--{_HAN}]+"
+_SPACED = rf"[\w--{_HAN}]"
+_SPACED_WORD = f"{_SPACED}+"
 _LETTER = r"[\w--[\d_]]"
 _CANDIDATE = "|".join(
     [
@@ -23,8 +24,9 @@ _CANDIDATE = "|".join(
         # A closed one may hold spaces, but the sign that ends `#one and #two` opens another.
         rf"{_HASH}{_SOLID}+{_HASH}",
         rf"{_HASH}(?:{_SOLID}{_WITHIN}*)?{_HAN}(?:{_WITHIN}*{_SOLID})?{_HASH}",
-        rf"{_HASH}\w+(?: \w\w+){{1,3}}{_HASH}",
-        rf"{_HASH}\w*{_LETTER}\w*",
+        # With a plain `\w` in these two, the automaton outgrows its cache and is five times as slow.
+        rf"{_HASH}{_SPACED_WORD}(?: {_SPACED}{_SPACED_WORD}){{1,3}}{_HASH}",
+        rf"{_HASH}[\d_]*{_LETTER}\w*",
     ]
 )
 _CHAIN = rf"\A(?:{_HASH}{_SPACED_WORD}){{2,}}[^#＃]?\z"
