@@ -3,7 +3,6 @@
 import argparse
 import inspect
 import os
-import pkgutil
 import platform
 import re
 import tempfile
@@ -32,11 +31,11 @@ def main() -> None:
 
     jobs = {name.partition(".")[0] for name in arguments.names}
     chosen = {
-        f"{module.name}.{case.__name__}": case
-        for module in pkgutil.iter_modules(cases.__path__)
-        if not jobs or module.name in jobs
-        for case in import_module(f"{cases.__name__}.{module.name}").CASES
-        if not jobs or {module.name, f"{module.name}.{case.__name__}"} & set(arguments.names)
+        f"{job}.{case.__name__}": case
+        for job in cases.JOBS
+        if not jobs or job in jobs
+        for case in import_module(f"{cases.__name__}.{job}").CASES
+        if not jobs or {job, f"{job}.{case.__name__}"} & set(arguments.names)
     }
     if not chosen:
         parser.error(f"no case is called {' or '.join(arguments.names)}")
@@ -56,12 +55,11 @@ def _section(name: str, case: Callable[[Bench], Table], data: Path) -> str:
 
 
 def _write(name: str, section: str) -> None:
-    """Replace the case's section of the page, or add it at the end."""
+    """Replace the case's section of the page, or add it to those of its job."""
     opening, *marked = _MARK.split(_PAGE.read_text("utf-8"))
     sections = dict(zip(marked[::2], marked[1::2], strict=True)) | {name: section}
-    _PAGE.write_text(
-        opening + "".join(f"<!-- case: {key} -->\n{text}" for key, text in sections.items()), "utf-8"
-    )
+    ordered = sorted(sections, key=lambda key: cases.JOBS.index(key.partition(".")[0]))
+    _PAGE.write_text(opening + "".join(f"<!-- case: {key} -->\n{sections[key]}" for key in ordered), "utf-8")
 
 
 main()

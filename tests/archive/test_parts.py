@@ -169,6 +169,11 @@ AWKWARD = {
         _lines("id,,,title", lambda row: f"{row},,{'x' * (row == 299)},A story"),
         {"id": "299", "column_2": "x", "title": "A story"},
     ),
+    "dotted.csv": (
+        _lines("user,title,user.name", ",{},x".format),
+        {"user": None, "title": "299", "user.name": "x"},
+    ),
+    "dotted.jsonl": (_jsonl([{"a.x": 1, "b": 2, "a.y": 3}] * 300), {"a.x": 1, "b": 2, "a.y": 3}),
     "returns.csv": (_lines("id,title", '{},"A, story"'.format, end="\r"), {"id": "299", "title": "A, story"}),
     "braces.txt": (_lines("{Live} from the city hall", "Story {}".format), {"text": "Story 299"}),
     "texts.jsonl": (_jsonl(f"Line one\nand {row}" for row in range(300)), {"text": "Line one\nand 299"}),

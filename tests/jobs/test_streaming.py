@@ -1,6 +1,7 @@
 """Jobs give the same in parts, and on a cluster, as on a whole archive."""
 
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -147,6 +148,45 @@ def test_dedup_is_the_same_when_a_worker_is_killed_midway(make_archive, small_pa
     assert_frame_equal(masthead.dedup(path, cluster=cluster, progress=kill_once), expected)
     assert len(killed) == 1
     assert not killed[0].is_running()
+
+
+def test_a_port_that_never_answers_is_refused(topic_model, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("masthead.archive.cluster._CONNECT_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        # Waits as Dask's client does, and leaves no event loop behind.
+        def wait_for_greeting(*_, **__):
+            with socket.create_connection(server.getsockname(), timeout=2) as connection:
+                connection.recv(1)
+
+        monkeypatch.setattr(distributed.Client, "__init__", wait_for_greeting)
+        monkeypatch.setattr(distributed.Client, "__del__", lambda _: None)
+        with pytest.raises(masthead.MastheadError, match="something else listens there"):
+            masthead.predict(topic_model, ["A story"], cluster=f"tcp://127.0.0.1:{server.getsockname()[1]}")
+
+
+def test_a_lost_scheduler_is_an_error(archive, topic_model, small_parts, cluster, tmp_path):
+    def disconnect(doing, done, total):
+        if (doing, done) == ("Predicting", 1):
+            client.close()
+
+    small_parts()
+    with (
+        type(cluster)(cluster.scheduler.address, set_as_default=False) as client,
+        pytest.raises(masthead.MastheadError, match="scheduler was lost"),
+    ):
+        masthead.predict(topic_model, archive, output=tmp_path / "o.csv", cluster=client, progress=disconnect)
+    assert [path.name for path in tmp_path.iterdir()] == ["news.csv"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_behind_standard_output_is_an_error():
+    script = "import polars, masthead.cli.showing as s; s.show_table(polars.DataFrame({'a': [1]}))"
+    with Path("/dev/full").open("wb") as full:
+        ended = subprocess.run(
+            [sys.executable, "-c", script], stdout=full, stderr=subprocess.PIPE, check=False
+        )
+    assert ended.stderr.endswith(b"Cannot write to standard output: No space left on device.\n")
 
 
 def test_an_interrupt_waits_for_the_task_that_was_awaited():

@@ -3,9 +3,10 @@
 import functools
 import os
 import pickle
+import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -30,26 +31,40 @@ class Cluster:
     def running(self, task: Callable[[Any], Any]) -> Iterator[Callable[[Any], Future[Any]]]:
         """A function that submits the task for one item. The task, and so a model in it, is sent once."""
         import cloudpickle
-        from distributed import KilledWorker
 
-        with warnings.catch_warnings():
+        with self._reported(), warnings.catch_warnings():
             # Scattering, which Dask advises for large values, loses them with their worker.
             warnings.filterwarnings("ignore", "Sending large graph")
             packed = self.client.submit(bytes, cloudpickle.dumps(task, protocol=4), pure=False)
         executor = self.client.get_executor(pure=False)
         try:
-            # Packed, so that Dask looks for no tasks of its own inside an item.
-            yield lambda item: executor.submit(_run, packed, cloudpickle.dumps(item, protocol=4))
+            with self._reported():
+                # Packed, so that Dask looks for no tasks of its own inside an item.
+                yield lambda item: executor.submit(_run, packed, cloudpickle.dumps(item, protocol=4))
+        finally:
+            if self.client.status == "running":
+                executor.shutdown(wait=False)
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
         except KilledWorker as error:
             raise MastheadError(
                 "One part of the job killed several workers in a row. Give each worker more memory."
             ) from error
-        finally:
-            executor.shutdown(wait=False)
+        except Exception as error:
+            if isinstance(error, CancelledError) or self.client.status != "running":
+                raise MastheadError(
+                    "The Dask scheduler was lost, or cancelled the job. Run it again."
+                ) from error
+            raise
 
     def check_shared(self, paths: list[Path]) -> None:
-        # An error can only be a lost worker's.
-        unseen = self.client.run(_unseen, [str(path) for path in paths], on_error="ignore")
+        with self._reported():  # an error that is ignored can only be a lost worker's
+            unseen = self.client.run(_unseen, [str(path) for path in paths], on_error="ignore")
         for worker, path in unseen.items():
             if path is not None:
                 raise MastheadError(
@@ -72,11 +87,26 @@ def connected(where: Any) -> Iterator[Cluster]:
     if not isinstance(where, str) or not where:
         raise MastheadError(f"--cluster takes an address such as tcp://127.0.0.1:8786, not {where!r}.")
     try:
-        client = Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = _in_time(lambda: Client(where, timeout=_CONNECT_SECONDS, set_as_default=False))
     except (OSError, ValueError) as error:
-        raise MastheadError(f"Cannot reach a Dask scheduler at {where}: {error}.") from error
+        reason = str(error) or "something else listens there"
+        raise MastheadError(f"Cannot reach a Dask scheduler at {where}: {reason}.") from error
     with client:
         yield _checked(client)
+
+
+def _in_time(connect: Callable[[], Any]) -> Any:
+    """Dask's own limit ends with the connection, and it then waits for an answer for ever."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(connect())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(3 * _CONNECT_SECONDS)
 
 
 def _checked(client: Any) -> Cluster:

@@ -194,19 +194,18 @@ def _parse(spill: Spill, block: Block, work: Work) -> list[Piece]:
     return pieces_of_table(with_literal_names(block.read()), spill)
 
 
-def _same(names: Sequence[str]) -> dict[str, str]:
-    return {name: name for name in names}
+def _same(batches: Sequence[Kinds]) -> dict[str, str]:
+    return {name: name for name in batches[0]}
 
 
-def _as_one(pieces: list[Piece], naming: Callable[[Sequence[str]], dict[str, str]]) -> list[Piece]:
+def _as_one(pieces: list[Piece], naming: Callable[[Sequence[Kinds]], dict[str, str]]) -> list[Piece]:
     """A file's pieces, each of which named and typed its own columns, with those of the file read whole."""
-    found = list(dict.fromkeys(own for piece in pieces for own in piece.kinds))
-    names, types = naming(found), {}
+    names, types = naming([piece.kinds for piece in pieces]), {}
     for own in names:
         filled = [piece for piece in pieces if own in piece.kinds and piece.kinds[own][1]]
         if len(dtypes := {piece.kinds[own][0] for piece in filled}) > 1:
             types[own] = type_in_one_file(piece.rows.load(columns=[own]).to_series() for piece in filled)
-        elif filled or not any(other.startswith(f"{own}.") for other in found):  # or else a null object
+        else:
             types[own] = next(iter(dtypes), pl.String())
 
     def fitted(piece: Piece) -> Piece:

@@ -87,6 +87,6 @@ def as_type(column: pl.Series | None, dtype: pl.DataType, rows: int) -> pl.Serie
     if not isinstance(dtype, pl.List) or column.dtype == pl.List:
         return column.cast(dtype)
     cell = pl.first()
-    listed = pl.when(cell.cast(pl.String) == "").then(pl.lit([], dtype))
-    listed = listed.when(cell.is_not_null()).then(pl.list(cell.cast(dtype.inner, strict=False)))
+    empty = pl.when(cell.cast(pl.String) == "").then(pl.lit([], dtype))
+    listed = empty.when(cell.is_not_null()).then(pl.list(cell.cast(dtype.inner, strict=False)))
     return column.to_frame().select(listed).to_series()

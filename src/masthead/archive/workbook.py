@@ -1,5 +1,6 @@
 """Writing xlsx: no formulas, no links, and nothing cut or rounded."""
 
+import io
 import math
 from collections.abc import Callable
 from datetime import date
@@ -38,10 +39,11 @@ def write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
             f"and this table has {frame.height:,} and {frame.width:,}. {_OTHER_FORMATS}"
         )
     cells = pl.DataFrame({column.name: _storable(column) for column in frame})
+    packed = io.BytesIO()  # after an error, its zip file would still write to a stream that is closed
     try:
         with (
             spill_on_disk(None) as spill,  # XlsxWriter leaves its own temporary files after an error
-            Workbook(stream, {"constant_memory": True, "use_zip64": True, "tmpdir": spill.folder}) as book,
+            Workbook(packed, {"constant_memory": True, "use_zip64": True, "tmpdir": spill.folder}) as book,
         ):
             sheet = book.add_worksheet()
             sheet.freeze_panes(1, 0)
@@ -55,6 +57,7 @@ def write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
                         writers[at](row, at, value)
     except XlsxFileError as error:
         raise OSError(str(error)) from error
+    stream.write(packed.getbuffer())
 
 
 def _storable(column: pl.Series) -> pl.Series:

@@ -60,7 +60,8 @@ def _write_parquet(parts: Iterator[pl.DataFrame], stream: BinaryIO) -> None:
     # polars is faster, and cannot add to a file.
     from pyarrow.parquet import ParquetWriter
 
-    with ParquetWriter(stream, start[0].clear().to_arrow().schema, compression="zstd") as writer:
+    # By its path: after an error or Ctrl-C inside a Python stream, pyarrow writes to it again once closed.
+    with ParquetWriter(stream.name, start[0].clear().to_arrow().schema, compression="zstd") as writer:
         for part in chain(start, parts):
             writer.write_table(part.to_arrow())
 

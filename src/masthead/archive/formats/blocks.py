@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from masthead.archive.formats.delimited import head_of, quotes_nothing, read_blo
 from masthead.archive.formats.json_text import read_json
 from masthead.archive.formats.layout import Layout
 from masthead.archive.formats.records import count_character, count_lines, quotes_are_regular, split_records
+from masthead.archive.uniting import Kinds
 from masthead.errors import MastheadError
 
 _LONGEST_RECORD = 11 * 2**20
@@ -41,8 +41,8 @@ class Block:
 
 class Blocks(NamedTuple):
     each: list[Block]
-    naming: Callable[[Sequence[str]], dict[str, str]]
-    """From the blocks' columns as they first appear, to the whole table's names in its order."""
+    naming: Callable[[Sequence[Kinds]], dict[str, str]]
+    """From the blocks' columns, to the whole table's names in its order."""
 
 
 def json_blocks(path: Path, name: str, size: int) -> Blocks:
@@ -52,14 +52,17 @@ def json_blocks(path: Path, name: str, size: int) -> Blocks:
     return Blocks(blocks, _nested_together)
 
 
-def _nested_together(names: Sequence[str]) -> dict[str, str]:
-    """A key that comes late in a nested object stands with the others of that object."""
-    ranks: dict[str, int] = {}
-
-    def place(name: str) -> list[int]:
-        return [ranks.setdefault(key, len(ranks)) for key in accumulate(name.split("."), "{}.{}".format)]
-
-    return {name: name for name in sorted(names, key=place)}
+def _nested_together(blocks: Sequence[Kinds]) -> dict[str, str]:
+    """A late key of a nested object stands with the others, and a block of null objects adds no column."""
+    names = list(blocks[0])
+    for name in dict.fromkeys(name for kinds in blocks for name in kinds if name not in blocks[0]):
+        parent, kin = name, list[int]()
+        while not kin and (parent := parent.rpartition(".")[0]):
+            kin = [place for place, other in enumerate(names) if f"{other}.".startswith(f"{parent}.")]
+        names.insert(kin[-1] + 1 if kin else len(names), name)
+    filled = {name for kinds in blocks for name, (_, is_filled) in kinds.items() if is_filled}
+    parents = {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
+    return {name: name for name in names if name in filled or name not in parents}
 
 
 def delimited_blocks(path: Path, name: str, extension: str, size: int) -> Blocks:

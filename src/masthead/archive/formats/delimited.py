@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -49,10 +49,10 @@ class Head:
     names: Row
     lines_above: int = 0
 
-    def final_names(self, found: Collection[str]) -> dict[str, str]:
-        """For the columns `found` in any block, in order, the names that they have in the whole table."""
+    def final_names(self, blocks: Sequence[Collection[str]]) -> dict[str, str]:
+        """For the columns of any block, in order, the names that they have in the whole table."""
         given = dict(zip(_table_names(self.names), self.names, strict=True))
-        kept = [name for name in given if name in found]
+        kept = [name for name in given if any(name in block for block in blocks)]
         return dict(zip(kept, _table_names(map(given.get, kept)), strict=True))
 
 

@@ -37,7 +37,7 @@ def recoded(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes
 
 def evidence_of(runs_of_lines: Iterable[bytes]) -> bytes:
     """What to detect a large file's encoding on: from each run, the first lines that are not ASCII."""
-    lines = []
+    lines: list[bytes] = []
     for run in runs_of_lines:
         if not lines and b"\0" in run[:_EVIDENCE_BYTES]:
             return run[:_EVIDENCE_BYTES]

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import polars as pl
 
@@ -16,8 +17,10 @@ _TABLES = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') 
 
 def sqlite_batches(path: Path, name: str, table: str | None, size: int | None) -> Iterator[pl.DataFrame]:
     """The rows in tables of about `size` bytes, or all in one."""
+    # Not `as_uri`, which for a Windows share names a host, and SQLite takes none.
+    address = f"file:{quote(bytes(path.resolve()))}?mode=ro"
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        with closing(sqlite3.connect(address, uri=True)) as database:
             quoted = _choose(dict(database.execute(_TABLES)), name, table).replace('"', '""')
             cursor = database.execute(f'SELECT * FROM "{quoted}"')
             names = [column[0] for column in cursor.description]
