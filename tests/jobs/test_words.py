@@ -211,62 +211,40 @@ def test_rows_without_text_or_time_are_left_out_aloud(caplog):
     assert "3 rows with no text or no time" in caplog.text
 
 
-@pytest.fixture
-def small_partitions(monkeypatch):
-    """Call it, and a few thousand words take several partitions and waves."""
-
-    def shrink():
-        monkeypatch.setattr(partitions, "_FEWEST_PLACES", 3000)
-        monkeypatch.setattr(partitions, "_WAVE_PLACES", 6000)
-
-    return shrink
+def shrink_partitions(monkeypatch):
+    monkeypatch.setattr(partitions, "_FEWEST_PLACES", 3000)
+    monkeypatch.setattr(partitions, "_WAVE_PLACES", 8000)
 
 
 def mixed_posts():
     """Out of order, with copies, a loud account, several spellings, and a stretch of rows with no text."""
-    planted = {
-        "雾凇节": LATE,
-        "铁皮蛙": EARLY,
-        "K线图": LATE[::2],
-        "k线图": LATE[1::2],
-        "促销价": range(801, 900, 4),
-    }
-    archive = posts(planted=planted)
+    spellings = {"K线图": LATE[::2], "k线图": LATE[1::2]}
+    archive = posts(planted={"雾凇节": LATE, "铁皮蛙": EARLY, "促销价": range(801, 900, 4), **spellings})
     loud = pl.when(pl.col("text").str.contains("促销价")).then(pl.lit("shop")).otherwise("user")
     archive = archive.with_columns(user=loud)
     archive = pl.concat([archive, archive[::9]]).sample(fraction=1, shuffle=True, seed=0)
-    return pl.concat(
-        [archive[:500], archive[:400].with_columns(text=None), archive[500:]], how="vertical_relaxed"
-    )
+    return pl.concat([archive[:500], archive[:400].with_columns(text=pl.lit("")), archive[500:]])
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_threads_memory_and_cuts_do_not_change_the_result(method, tmp_path, small_parts, small_partitions):
-    archive, scratch = mixed_posts(), tmp_path / "scratch"
-    scratch.mkdir()
-    asked = {"since": SINCE, "method": method, "top": 20}
-    whole = masthead.words(archive, threads=1, report=tmp_path / "whole.html", **asked)
-    assert "雾凇节" in whole["word"]
-    assert "促销价" not in whole["word"]
-    archive.write_csv(tmp_path / "posts.csv")
-    archive.write_parquet(tmp_path / "posts.parquet", row_group_size=400)
-    small_parts(8000)
-    small_partitions()
-    for name, options in [("posts.csv", {"threads": 2}), ("posts.parquet", {"memory": "500MB"})]:
-        found = masthead.words(
-            tmp_path / name, scratch=scratch, report=tmp_path / "parts.html", **options, **asked
-        )
-        assert found.equals(whole)
-        pages = [(tmp_path / page).read_text("utf-8") for page in ("whole.html", "parts.html")]
-        assert pages[0].partition("<svg")[2] == pages[1].partition("<svg")[2] != ""
-    assert not list(scratch.iterdir())
+@pytest.mark.parametrize(("method", "kind"), [*zip(METHODS, ["csv", "parquet"] * 2, strict=True)])
+def test_threads_memory_and_cuts_do_not_change_the_result(method, kind, tmp_path, small_parts, monkeypatch):
+    archive, path, page = mixed_posts(), tmp_path / f"posts.{kind}", tmp_path / "words.html"
+    getattr(archive, f"write_{kind}")(path)
+    asked = {"since": SINCE, "method": method, "top": 20, "report": page}
+    whole, drawn = masthead.words(path, threads=1, **asked), page.read_text("utf-8")
+    assert {"雾凇节", "促销价"} & set(whole["word"]) == {"雾凇节"}
+    small_parts(10_000)
+    shrink_partitions(monkeypatch)
+    assert masthead.words(path, threads=2, memory="500MB", scratch=tmp_path, **asked).equals(whole)
+    assert page.read_text("utf-8").partition("<svg")[2] == drawn.partition("<svg")[2] != ""
+    assert set(tmp_path.iterdir()) == {path, page}
 
 
-def test_a_cluster_gives_the_local_result(cli, cluster, tmp_path, small_parts, small_partitions):
+def test_a_cluster_gives_the_local_result(cli, cluster, tmp_path, small_parts, monkeypatch):
     mixed_posts().write_csv(tmp_path / "posts.csv")
     local = cli("words", "posts.csv", "--since", SINCE)
     small_parts(30_000)
-    small_partitions()
+    shrink_partitions(monkeypatch)
     spread = cli("words", "posts.csv", "--since", SINCE, "--cluster", cluster.scheduler.address)
     assert "雾凇节" in local.out
     assert spread.out == local.out

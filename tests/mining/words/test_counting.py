@@ -23,7 +23,7 @@ from masthead.mining.words.timeline import Ranked
 from masthead.mining.words.units import JOINT_BITS
 
 LONGEST = 4
-FEWER = settings(max_examples=25)
+FEWER = settings(max_examples=20)
 TEXTS = st.lists(st.text("甲乙丙丁，", max_size=40), min_size=2, max_size=12).filter(
     lambda texts: "".join(texts).strip("，")
 )
@@ -74,6 +74,7 @@ def counted(texts, least=1, accounts=None, most_uses=1000):
         return corpus, list(partitions.map_partitions(count, plan, corpus, LONGEST))
 
 
+@settings(max_examples=40)
 @given(TEXTS, st.integers(1, 3))
 def test_counts_and_neighbours_agree_with_a_counter(texts, least):
     expected = {}

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from masthead.kernels.compiling import inlined, kernel
@@ -185,15 +184,10 @@ def extend_unit(state: np.uint64, unit: np.uint32, opening: bool) -> np.uint64:
 def units_of(strings: pl.DataFrame, records: Records) -> pl.Series:
     """Each string's units as a list, which is all that is kept of it beyond its partition."""
     lengths = strings["length"].to_numpy().astype(np.int64)
-    starts = np.concatenate([[0], np.cumsum(lengths)])
-    shifts = np.repeat(records.places[strings["first"].to_numpy()] - starts[:-1], lengths)
-    units = records.cells[shifts + np.arange(starts[-1])]
-    # From buffers, as pyarrow's other ways import pandas.
-    values = pa.Array.from_buffers(pa.uint32(), len(units), [None, pa.py_buffer(units)])
-    lists = pa.Array.from_buffers(
-        pa.large_list(pa.uint32()), len(strings), [None, pa.py_buffer(starts)], children=[values]
-    )
-    return pl.Series("units", lists)
+    owners = np.repeat(np.arange(len(strings)), lengths)
+    shifts = records.places[strings["first"].to_numpy()] - (np.cumsum(lengths) - lengths)
+    units = pl.DataFrame({"owner": owners, "units": records.cells[shifts[owners] + np.arange(len(owners))]})
+    return units.set_sorted("owner").group_by("owner", maintain_order=True).agg("units")["units"]
 
 
 def laid_out(strings: pl.DataFrame) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
