@@ -174,6 +174,10 @@ AWKWARD = {
         {"user": None, "title": "299", "user.name": "x"},
     ),
     "dotted.jsonl": (_jsonl([{"a.x": 1, "b": 2, "a.y": 3}] * 300), {"a.x": 1, "b": 2, "a.y": 3}),
+    "objects.jsonl": (
+        _late(v=({"a": 1}, 2), n=("", [1])),
+        {"title": "A story", "v": 2, "v.a": None, "n": [1]},
+    ),
     "returns.csv": (_lines("id,title", '{},"A, story"'.format, end="\r"), {"id": "299", "title": "A, story"}),
     "braces.txt": (_lines("{Live} from the city hall", "Story {}".format), {"text": "Story 299"}),
     "texts.jsonl": (_jsonl(f"Line one\nand {row}" for row in range(300)), {"text": "Line one\nand 299"}),

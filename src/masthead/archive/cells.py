@@ -21,6 +21,11 @@ def is_missing(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars().str.to_lowercase().is_in(_MISSING).fill_null(True)
 
 
+def is_missing_word(text: str) -> bool:
+    """`is_missing` for one text."""
+    return text.strip().lower() in _MISSING
+
+
 def is_textual(column: pl.Series) -> bool:
     """Whether the cells are single texts."""
     return column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null)

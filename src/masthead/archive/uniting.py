@@ -65,15 +65,18 @@ def _shared_type(kinds: list[tuple[pl.DataType, bool]]) -> pl.DataType:
 
 def type_in_one_file(stretches: Iterable[pl.Series]) -> pl.DataType:
     """The type of a column of Python's values, from its stretches: as if it had been typed all at once."""
-    types, has_lists, is_exact = set(), False, True
+    types, has_lists, has_blanks, is_exact = set(), False, False, True
     for column in stretches:
         has_lists |= column.dtype == pl.List
         items = (column.explode() if column.dtype == pl.List else column).drop_nulls()
-        types |= {items.dtype} if len(items) else set()
+        if column.dtype == pl.String and (items == "").all():
+            has_blanks = True  # which among lists are empty ones
+        elif len(items):
+            types.add(items.dtype)
         is_exact &= items.dtype != pl.Int64 or items.is_between(-EXACT_IN_FLOAT, EXACT_IN_FLOAT).all()
     if is_exact and types == {pl.Int64(), pl.Float64()}:
         types = {pl.Float64()}
-    dtype = types.pop() if len(types) == 1 else pl.String()
+    dtype = types.pop() if len(types) == 1 and (has_lists or not has_blanks) else pl.String()
     return pl.List(dtype) if has_lists else dtype
 
 

@@ -56,13 +56,20 @@ def _nested_together(blocks: Sequence[Kinds]) -> dict[str, str]:
     """A late key of a nested object stands with the others, and a block of null objects adds no column."""
     names = list(blocks[0])
     for name in dict.fromkeys(name for kinds in blocks for name in kinds if name not in blocks[0]):
-        parent, kin = name, list[int]()
-        while not kin and (parent := parent.rpartition(".")[0]):
-            kin = [place for place, other in enumerate(names) if f"{other}.".startswith(f"{parent}.")]
-        names.insert(kin[-1] + 1 if kin else len(names), name)
+        names.insert(_place_among(names, name), name)
     filled = {name for kinds in blocks for name, (_, is_filled) in kinds.items() if is_filled}
     parents = {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
     return {name: name for name in names if name in filled or name not in parents}
+
+
+def _place_among(names: list[str], name: str) -> int:
+    """Before its own keys, or after those of the nearest object that it lies in, or last."""
+    parent = name
+    while parent:
+        if kin := [place for place, other in enumerate(names) if f"{other}.".startswith(f"{parent}.")]:
+            return kin[0] if parent == name else kin[-1] + 1
+        parent = parent.rpartition(".")[0]
+    return len(names)
 
 
 def delimited_blocks(path: Path, name: str, extension: str, size: int) -> Blocks:
