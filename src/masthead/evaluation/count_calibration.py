@@ -1,13 +1,17 @@
 """From a point forecast to a distribution: how true counts lay around forecasts of its size."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from masthead.kernels.compiling import inlined, kernel
+
 Floats = NDArray[np.float64]
 
+RANGE = 0.8
 _STEPS = 200
 _LEVELS = (np.arange(_STEPS) + 0.5) / _STEPS
 _ROWS_A_BAND = 150
@@ -36,7 +40,7 @@ class Spread:
     ratios: Floats = field(default_factory=lambda: -np.log1p(-_LEVELS)[np.newaxis])
 
     def __post_init__(self) -> None:
-        if self.ratios.shape != (len(self.bands), _STEPS) or not len(self.bands):
+        if self.ratios.shape != (len(self.bands), _STEPS) or self.bands.ndim != 1 or not len(self.bands):
             raise ValueError("the ratios do not fit their bands")
 
     @classmethod
@@ -52,35 +56,80 @@ class Spread:
         ratios = [np.quantile(counts[rows] / scales[rows], _LEVELS, method="weibull") for rows in windows]
         return cls(bands, np.array(ratios))
 
-    def mean(self, scales: Floats) -> Floats:
-        return np.asarray(scales * np.interp(np.log(scales), self.bands, self.ratios.mean(axis=1)))
+    def around(self, scales: Floats, forecasts: Floats, busy: float, whole: bool) -> Floats:
+        """Five rows: the mean, the median, both ends of the range and the chance of reaching `busy`.
 
-    def quantile(self, scales: Floats, levels: float | Floats) -> Floats:
-        step, onward = _split(np.clip(levels * np.float64(_STEPS) - 0.5, 0, _STEPS - 1))
-        following = np.minimum(step + 1, _STEPS - 1)
-        ratios = sum(
-            share * (self.ratios[band, step] * (1 - onward) + self.ratios[band, following] * onward)
-            for band, share in self._nearest_bands(scales)
-        )
-        return scales * ratios
-
-    def chance_of(self, scales: Floats, least: float | Floats) -> Floats:
-        """That the count is `least` or more. Past the largest ratio seen, it falls as a power."""
-        wanted, chances = least / scales, np.zeros(len(scales))
-        for bands, shares in self._nearest_bands(scales):
-            for band, ratios in enumerate(self.ratios):
-                rows = np.flatnonzero(bands == band)
-                within = 1 - np.interp(wanted[rows], ratios, _LEVELS, left=0)
-                beyond = np.minimum(ratios[-1] / np.maximum(wanted[rows], 1e-12), 1) ** 3
-                chances[rows] += shares[rows] * within * beyond
-        return np.where(wanted <= 0, 1, chances.clip(0, 1))
-
-    def _nearest_bands(self, scales: Floats) -> list[tuple[NDArray[np.int64], Floats]]:
-        """The band on either side of each scale, with its share."""
-        band, onward = _split(np.interp(np.log(scales), self.bands, np.arange(len(self.bands))))
-        return [(band, 1 - onward), (np.minimum(band + 1, len(self.bands) - 1), onward)]
+        `forecasts` are each story's mean and median, which are filled in where they are NaN. `whole` says
+        that counts are whole numbers.
+        """
+        answers, least = np.empty((5, len(scales))), math.ceil(busy) - 0.5 if whole else float(busy)
+        _answer(self.bands, self.ratios, scales, forecasts, least, whole, answers)
+        return answers
 
 
-def _split(places: Any) -> tuple[NDArray[np.int64], Floats]:
-    whole, part = np.divmod(places, 1)
-    return whole.astype(np.int64), part
+@inlined
+def _place_among(knots: Floats, value: float) -> float:
+    """Where a value lies among rising knots, from 0 to the last one's index."""
+    # Halving without a branch, since the processor could never guess one.
+    first, left = 0, len(knots)
+    while left > 1:
+        first += (left >> 1) * (knots[np.uint64(first + (left >> 1))] <= value)
+        left -= left >> 1
+    if first == len(knots) - 1 or not value > knots[first]:
+        return float(first)
+    return float(first + (value - knots[first]) / (knots[first + 1] - knots[first]))
+
+
+@inlined
+def _quantile(ratios: Floats, level: float) -> float:
+    place = min(max(0.0, level * _STEPS - 0.5), _STEPS - 1)
+    step = int(place)
+    return float(ratios[step] + (ratios[min(step + 1, _STEPS - 1)] - ratios[step]) * (place - step))
+
+
+@inlined
+def _chance_of(ratios: Floats, least: float) -> float:
+    """That the ratio is `least` or more. Past the largest one seen, it falls as a power."""
+    if least <= 0 or least < ratios[0]:
+        return 1.0
+    within = 1 - (_place_among(ratios, least) + 0.5) / _STEPS
+    return within if least <= ratios[-1] else float(within * (ratios[-1] / least) ** 3)
+
+
+@inlined
+def _between(lower: float, upper: float, onward: float) -> float:
+    return lower + (upper - lower) * onward
+
+
+@kernel
+def _answer(
+    bands: Floats,
+    ratios: Floats,
+    scales: Floats,
+    forecasts: Floats,
+    least: float,
+    whole: bool,
+    answers: Floats,
+) -> None:
+    half_step, steps_a_count, tail = 0.5 * whole, 1.0 if whole else 1e12, (1 - RANGE) / 2
+    means = [sum(band) / _STEPS for band in ratios]
+    for story, scale in enumerate(scales):
+        place = _place_among(bands, math.log(scale))
+        band, onward, following = int(place), place - int(place), min(int(place) + 1, len(bands) - 1)
+        lower, upper, mean, median = ratios[band], ratios[following], forecasts[story, 0], forecasts[story, 1]
+        if math.isnan(mean):
+            mean = scale * _between(means[band], means[following], onward)
+        if math.isnan(median):
+            median = scale * _between(_quantile(lower, 0.5), _quantile(upper, 0.5), onward)
+        median = np.rint(median * steps_a_count) / steps_a_count
+        low = scale * _between(_quantile(lower, tail), _quantile(upper, tail), onward)
+        low = min(np.rint(low * steps_a_count) / steps_a_count, median)
+        # Where many counts are zero, none lies under `low`; `high` comes down to keep the range at 80%.
+        edge = (low - half_step) / scale
+        level = RANGE + 1 - _between(_chance_of(lower, edge), _chance_of(upper, edge), onward)
+        # A whole number stands for the half step above it too.
+        high = scale * _between(_quantile(lower, level), _quantile(upper, level), onward) - half_step
+        high = max(np.rint(high * steps_a_count) / steps_a_count, median)
+        chance = _between(_chance_of(lower, least / scale), _chance_of(upper, least / scale), onward)
+        for column, value in enumerate((mean, median, low, high, chance)):
+            answers[column, story] = value

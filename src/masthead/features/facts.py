@@ -23,8 +23,10 @@ from masthead.features.facts_plain import Plain, name_columns, number_facts, rea
 from masthead.features.history import Clock, PastTotals, Places, Timeline
 from masthead.features.similar import Similar
 from masthead.features.stories import ALL_TEXT
+from masthead.text.terms import TermCounts
 
 SIMILAR = "similar earlier stories"
+_LARGEST = float(np.finfo(np.float32).max)
 _MOST_KINDS = 30
 _FEWEST_OF_A_KIND = 5
 
@@ -92,9 +94,11 @@ class Facts:
         """Any column but the text may be absent."""
         return self.of_plain(Plain(stories), self.clock.visible(stories))
 
-    def of_plain(self, plain: Plain, visible: Places) -> NDArray[np.float32]:
+    def of_plain(
+        self, plain: Plain, visible: Places, counted: TermCounts | None = None
+    ) -> NDArray[np.float32]:
         """`transform`, for a caller that has begun to read the stories."""
-        found = self.similar.find(plain.stories[ALL_TEXT], visible) if self.similar else None
+        found = self.similar.find(counted or plain.stories[ALL_TEXT], visible) if self.similar else None
         return self._matrix(plain, visible, found)
 
     @property
@@ -132,10 +136,9 @@ class Facts:
         self, plain: Plain, visible: Places, similar: NDArray[np.float32] | None
     ) -> NDArray[np.float32]:
         columns: list[NDArray[Any]] = [
-            np.where(np.isnan(plain.numbers(fact)), np.nan if usual is None else usual, plain.numbers(fact))
-            for fact, usual in self.numbers.items()
+            _filled(plain.numbers(fact), usual) for fact, usual in self.numbers.items()
         ]
-        columns += [_one_hot(plain.names(column), kinds) for column, kinds in self.kinds.items()]
+        columns += [_one_hot(plain.names(column), kinds).T for column, kinds in self.kinds.items()]
         for past in self.pasts:
             sums, sizes = past.totals.before(plain.names(past.column), visible)
             if self.prior:
@@ -143,9 +146,12 @@ class Facts:
             else:
                 columns += [np.where(sizes > 0, sums, np.nan) / sizes.clip(min=1), sizes]
         if similar is not None:
-            columns.append(similar)
-        largest = np.finfo(np.float32).max
-        return np.column_stack(columns).clip(-largest, largest).astype(np.float32)
+            columns.append(similar.T)
+        return np.vstack(columns).clip(-_LARGEST, _LARGEST).astype(np.float32).T
+
+
+def _filled(values: NDArray[np.float64], usual: float | None) -> NDArray[np.float64]:
+    return values if usual is None else np.where(np.isnan(values), usual, values)
 
 
 def _usual(values: NDArray[np.float64]) -> float | None:

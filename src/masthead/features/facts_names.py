@@ -3,19 +3,21 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from masthead.archive.cells import is_missing
+from masthead.archive.cells import is_missing_word
 from masthead.archive.executor import Work
 from masthead.text.folding import fingerprints
 
 _BETWEEN_ITEMS = re.compile("\n")
 _BETWEEN_AUTHORS = re.compile(r"[\n;|,，、；]| and | & ")
+_FEW_CELLS = 8
+"""So few are read sooner than told apart."""
 _AROUND_A_NAME = " \t\r\u00a0\u3000[]'\""
 
 
@@ -31,24 +33,17 @@ class Names:
     @classmethod
     def of(cls, stories: pl.DataFrame, column: str) -> Self:
         """An absent column has no names."""
-        cells = stories.get_column(column, default=pl.Series())
-        if cells.null_count() == len(cells):
+        cells = stories.get_column(column, default=None)
+        if cells is None or cells.null_count() == len(cells):
             return cls(len(stories), np.zeros(0, np.int64), np.zeros(0, np.int64), pl.Series(dtype=pl.String))
         between = _BETWEEN_AUTHORS if column == "authors" and not cells.dtype.is_nested() else _BETWEEN_ITEMS
-        texts = _as_text(cells).fill_null("")
-        distinct = texts.unique(maintain_order=True)
-        lists = [
-            dict.fromkeys(name.strip(_AROUND_A_NAME) for name in between.split(cell)) for cell in distinct
-        ]
-        every = list(chain.from_iterable(lists))
-        present = ~is_missing(pl.Series(every)).to_numpy()
-        owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))[present]
-        by_cell = np.bincount(owners, minlength=len(lists))
-        codes = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        distinct, codes = _distinct(cells)
+        lists = [_names_in(cell or "", between) for cell in _as_text(distinct).to_list()]
+        by_cell = np.array(list(map(len, lists)))
         sizes, firsts = by_cell[codes], (by_cell.cumsum() - by_cell)[codes]
         rows = np.repeat(np.arange(len(codes)), sizes)
         numbers = np.arange(len(rows)) + (firsts - sizes.cumsum() + sizes)[rows]
-        return cls(len(stories), rows, numbers, pl.Series(list(compress(every, present)), dtype=pl.String))
+        return cls(len(stories), rows, numbers, pl.Series(list(chain(*lists)), dtype=pl.String))
 
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:
@@ -57,7 +52,7 @@ class Names:
             return np.zeros(0, np.uint64)
         return fingerprints(self.spellings, Work(threads=1))[self.numbers]
 
-    @property
+    @cached_property
     def sizes(self) -> NDArray[np.int64]:
         """How many each story has."""
         return np.bincount(self.rows, minlength=self.stories)
@@ -79,6 +74,21 @@ class Names:
         )
         lists = pl.concat([pl.Series("name", [[]], pl.List(pl.String)), named["name"]])
         return lists.gather(np.cumsum(sizes > 0) * (sizes > 0))
+
+
+def _distinct(cells: pl.Series) -> tuple[pl.Series, NDArray[np.int64]]:
+    """Some of the cells, and which of those each one equals."""
+    if len(cells) <= _FEW_CELLS:
+        return cells, np.arange(len(cells))
+    hashes, codes = np.unique(cells.hash().to_numpy(), return_inverse=True)
+    examples = np.empty(len(hashes), np.int64)
+    examples[codes] = np.arange(len(codes))
+    return cells.gather(examples), codes
+
+
+def _names_in(cell: str, between: re.Pattern[str]) -> list[str]:
+    names = dict.fromkeys(name.strip(_AROUND_A_NAME) for name in between.split(cell))
+    return [name for name in names if not is_missing_word(name)]
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

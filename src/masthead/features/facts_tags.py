@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,31 +53,37 @@ class Tags:
     @property
     def groups(self) -> list[str]:
         """The readable name of each slot's fact."""
-        slots = [column for column, slots in self.names.items() for _ in range(slots)]
-        return [readable(fact) for fact in (*slots, *self.numbers)]
+        return list(map(readable, self._facts))
 
     def tag(self, plain: Plain) -> Tagged:
         """That a fact is missing is a tag too."""
-        shape = len(plain.stories), len(self.groups)
-        codes, values = np.full(shape, _MISSING), np.zeros(shape, np.float32)
-        salts, slot = np.empty(shape[1], np.uint64), 0
+        # A row a slot, so that NumPy's inner loops run along the stories.
+        shape = len(self._salts), len(plain.stories)
+        codes, values, slot = np.full(shape, _MISSING), np.zeros(shape, np.float32), 0
         for column, slots in self.names.items():
             names = plain.names(column)
             first = (ranks := names.ranks) < slots
-            cells = names.rows[first], slot + ranks[first]
+            cells = slot + ranks[first], names.rows[first]
             codes[cells] = names.hashes[first]
-            values[:, slot] = values[cells] = _NAME_VALUE
-            salts[slot : slot + slots] = zlib.crc32(column.encode())
+            values[slot] = values[cells] = _NAME_VALUE
             slot += slots
-        for place, fact in enumerate(self.numbers, start=slot):
-            steps = _steps(fact, plain.numbers(fact))
+        if self.numbers:
+            steps = np.array([_steps(fact, plain.numbers(fact)) for fact in self.numbers])
             known = ~np.isnan(steps)
-            codes[known, place] = steps[known].astype(np.int64).view(np.uint64)
-            values[:, place], salts[place] = _NUMBER_VALUE, zlib.crc32(fact.encode())
-        terms = (codes + salts * _ODD) * _ODD
+            codes[slot:][known], values[slot:] = steps[known].astype(np.int64).view(np.uint64), _NUMBER_VALUE
+        terms = (codes + self._salts) * _ODD
         terms = (terms ^ terms >> np.uint64(32)) * _ODD
-        terms += np.uint64(FACT) - terms % np.uint64(TERM_KINDS)
-        return Tagged(terms, values, (codes == _MISSING) & (values > 0))
+        terms = terms & ~np.uint64(TERM_KINDS - 1) | np.uint64(FACT)
+        return Tagged(terms.T, values.T, ((codes == _MISSING) & (values > 0)).T)
+
+    @property
+    def _facts(self) -> list[str]:
+        """Of each slot."""
+        return [*(column for column, slots in self.names.items() for _ in range(slots)), *self.numbers]
+
+    @cached_property
+    def _salts(self) -> NDArray[np.uint64]:
+        return np.array([zlib.crc32(fact.encode()) for fact in self._facts], np.uint64)[:, np.newaxis] * _ODD
 
 
 def _steps(fact: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -84,5 +91,5 @@ def _steps(fact: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
     if fact == "weekday":
         return values
     if fact == "hour":
-        return values // _HOURS_A_TAG
+        return np.floor(values / _HOURS_A_TAG)
     return np.asarray(np.sign(values) * np.floor(2 * np.log2(np.abs(values) + 1)))

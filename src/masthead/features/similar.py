@@ -18,7 +18,7 @@ from masthead.features.sparse import SparseRows
 from masthead.features.tfidf import Corpus
 from masthead.features.vocabulary import FIRST_KNOWN, Vocabulary
 from masthead.kernels.compiling import inlined, kernel
-from masthead.text.terms import RUN, TermRules, count_terms
+from masthead.text.terms import RUN, TermCounts, TermRules, count_terms, kind_of
 from masthead.text.utf8 import Utf8
 
 _RULES = TermRules(paired_words=0, pieced_words=0)
@@ -111,11 +111,12 @@ class Similar:
         index = _index(latest, int(keep.sum()))
         return cls(corpus.terms[keep], frequencies[keep], *index, known[forgotten:], forgotten), found
 
-    def find(self, texts: pl.Series, visible: Places) -> NDArray[np.float32]:
-        counted = count_terms(Utf8.of(texts), _RULES)
+    def find(self, texts: pl.Series | TermCounts, visible: Places) -> NDArray[np.float32]:
+        """Texts that are counted already, with or without pairs and pieces, need not be read again."""
+        counted = _words_of(texts if isinstance(texts, TermCounts) else count_terms(Utf8.of(texts), _RULES))
         counts = SparseRows(counted.starts, self._vocabulary.find(counted.terms), counted.counts)
         stories = self.forgotten + len(self.values)
-        sketches = _Sketches.of(counts, self.terms, np.arange(len(texts)), self.frequencies, stories)
+        sketches = _Sketches.of(counts, self.terms, np.arange(len(visible)), self.frequencies, stories)
         return self._search(sketches, visible - self.forgotten)
 
     @cached_property
@@ -135,6 +136,22 @@ def _index(sketches: _Sketches, words: int) -> SparseRows:
     index = SparseRows(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32))
     _fill_index(*sketches, starts.copy(), index)
     return index
+
+
+def _words_of(counted: TermCounts) -> TermCounts:
+    words = TermCounts(np.zeros_like(counted.starts), *map(np.empty_like, counted[1:]))
+    _keep_words(counted, words)
+    return TermCounts(words.starts, words.terms[: words.starts[-1]], words.counts[: words.starts[-1]])
+
+
+@kernel
+def _keep_words(counted: TermCounts, words: TermCounts) -> None:
+    kept = np.uint64(0)
+    for story in range(1, len(counted.starts)):
+        for at in range(np.uint64(counted.starts[story - 1]), np.uint64(counted.starts[story])):
+            words.terms[kept], words.counts[kept] = counted.terms[at], counted.counts[at]
+            kept += np.uint64(kind_of(counted.terms[at]) <= RUN)
+        words.starts[story] = kept
 
 
 @kernel
@@ -203,8 +220,10 @@ def _search(
         meetings = 0
         for place in range(_SKETCH_WORDS):
             word, weight = columns[story, place], weights[story, place]
-            first = low = index.starts[word]
-            high = index.starts[word + 1] if weight else low
+            if not weight:
+                break
+            first, high = index.starts[word], index.starts[word + 1]
+            low = first if visible[story] < len(values) else high
             while low < high:
                 middle = (low + high) >> 1
                 low, high = (middle + 1, high) if index.columns[middle] < visible[story] else (low, middle)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from masthead.kernels.compiling import kernel
 from masthead.learners.trees import Trees
 
+_BLOCK_ROWS = 1024
+
 
 @dataclass(frozen=True)
 class FlatTrees:
@@ -44,14 +46,22 @@ class FlatTrees:
 
     def contributions(self, matrix: NDArray[np.float32]) -> NDArray[np.float32]:
         """As `Trees.contributions`."""
-        if matrix.shape[1] != self.columns:
-            raise ValueError("the matrix does not fit the trees")
+        self._check(matrix)
         moves = np.zeros(matrix.shape, np.float32)
         _walk(np.ascontiguousarray(matrix), self.roots, self.links, self.thresholds, self.means, moves)
         return moves
 
     def predict(self, matrix: NDArray[np.float32], start: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.asarray(start + self.means[self.roots].sum() + self.contributions(matrix).sum(axis=1))
+        self._check(matrix)
+        totals = np.zeros(len(matrix), np.float32)
+        _add_leaves(
+            np.ascontiguousarray(matrix.T), self.roots, self.links, self.thresholds, self.means, totals
+        )
+        return start + totals
+
+    def _check(self, matrix: NDArray[np.float32]) -> None:
+        if matrix.shape[1] != self.columns:
+            raise ValueError("the matrix does not fit the trees")
 
 
 def _flatten(tree: dict[str, Any], root: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -67,6 +77,37 @@ def _flatten(tree: dict[str, Any], root: int) -> tuple[NDArray[Any], NDArray[Any
         np.where(tree["default_left"], less, more),
     )
     return np.column_stack([columns, less + root, more + root, missing + root]), thresholds, means
+
+
+@kernel
+def _add_leaves(
+    by_column: NDArray[np.float32],
+    roots: NDArray[np.int32],
+    links: NDArray[np.int32],
+    thresholds: NDArray[np.float32],
+    means: NDArray[np.float32],
+    totals: NDArray[np.float32],
+) -> None:
+    """Each split moves a whole block of rows on at once. For small trees, those vector steps cost far less
+    than the branches of a walk."""
+    for first in range(0, len(totals), _BLOCK_ROWS):
+        sums = totals[first : first + _BLOCK_ROWS]
+        places = np.empty(len(sums), np.int32)
+        for root in roots:
+            places[:] = node = last = root
+            while node <= last:
+                column, less, more, missing = links[node, 0], links[node, 1], links[node, 2], links[node, 3]
+                if column >= 0:
+                    values, threshold = by_column[column, first : first + _BLOCK_ROWS], thresholds[node]
+                    for row in range(len(places)):
+                        child = (
+                            less if values[row] < threshold else more if values[row] >= threshold else missing
+                        )
+                        places[row] = child if places[row] == node else places[row]
+                    last = max(last, less, more, missing)
+                node = np.int32(node + 1)
+            for row in range(len(places)):
+                sums[row] += means[np.uint32(places[row])]
 
 
 @kernel

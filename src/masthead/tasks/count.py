@@ -6,7 +6,6 @@ chance of being busy then come from how held-out counts lay around its forecasts
 counts, and `examples.task.settle` the days that one takes to finish.
 """
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -30,7 +29,6 @@ from masthead.tasks.task import Asking, Choices, Outputs
 
 COLUMNS = "expected", "median", "low", "high", "p_busy"
 """Of `Count.estimates`, and of `predict`."""
-RANGE = 0.8
 _RECENT_SHARE, _FEWEST_RECENT = 0.1, 50
 _MOST_DRIFT = 1.5
 """How many times too high or too low a lone forecast may be on held-out rows, before it is pulled in."""
@@ -46,7 +44,10 @@ def forecast(
     """
     heads = [np.full(len(stories), np.nan) if each is None else each for each in (mean, median)]
     values = np.column_stack(heads).clip(min=0).astype(np.float32)
-    return Outputs(values, stories[ALL_TEXT].is_not_null().to_numpy())
+    texts = stories[ALL_TEXT]
+    return Outputs(
+        values, texts.is_not_null().to_numpy() if texts.has_nulls() else np.ones(len(texts), np.bool_)
+    )
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,7 @@ class Count:
 
     def estimates(self, outputs: Outputs) -> Outputs:
         """By story and `COLUMNS`."""
-        return Outputs(
-            np.column_stack(self._distribution(outputs, self.busy)).astype(np.float32), outputs.recognised
-        )
+        return Outputs(self._distribution(outputs, self.busy).T.astype(np.float32), outputs.recognised)
 
     def baseline(self, training: Labelled | None = None) -> Floats:
         return np.array(self.usual if training is None else _usual(training))
@@ -159,32 +158,27 @@ class Count:
                 f"{flag} is for labels. A count's doubt is in its columns low, high and p_busy."
             )
         columns = self._distribution(outputs, self.busy if asking.busy is None else asking.busy)
-        answers = pl.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-        return answers.with_columns(
-            pl.col("expected", "p_busy").round_sig_figs(6),
-            pl.col(COLUMNS[1:4]).cast(pl.Int64) if self.whole else pl.col(COLUMNS[1:4]).round_sig_figs(6),
-            note=pl.lit(None, pl.String),
+        answers = [
+            pl.Series(name, values.astype(np.int64))
+            if self.whole and name in COLUMNS[1:4]
+            else pl.Series(name, values).round_sig_figs(6)
+            for name, values in zip(COLUMNS, columns, strict=True)
+        ]
+        return pl.DataFrame(
+            [*answers, pl.Series("note", [None], pl.String).new_from_index(0, columns.shape[1])]
         )
 
     def _scales(self, outputs: Outputs) -> Floats:
-        """A little above the forecast, so that one of zero still has a spread."""
-        return np.asarray(
-            np.nanmean(outputs.values, axis=1, dtype=np.float64) + max(0.02 * self.usual[0], 1e-9)
-        )
+        """A little above the forecasts' mean, so that one of zero still has a spread."""
+        mean, median = outputs.values.T.astype(np.float64)
+        # Where one of the two is NaN, both of these are the other.
+        middle = (np.fmin(mean, median) + np.fmax(mean, median)) / 2
+        return np.asarray(middle + max(0.02 * self.usual[0], 1e-9))
 
-    def _distribution(self, outputs: Outputs, busy: float) -> list[Floats]:
-        scales, (mean, median) = self._scales(outputs), self.drift * outputs.values.astype(np.float64).T
-        tail, half_step = (1 - RANGE) / 2, 0.5 * self.whole
-        places = 0 if self.whole else 12
-        mean = np.where(np.isnan(mean), self.spread.mean(scales), mean)
-        median = np.where(np.isnan(median), self.spread.quantile(scales, 0.5), median).round(places)
-        low = np.minimum(self.spread.quantile(scales, tail).round(places), median)
-        # Where many counts are zero, none lies under `low`; `high` comes down to keep the range at 80%.
-        under = 1 - self.spread.chance_of(scales, low - half_step)
-        # A whole number stands for the half step above it too.
-        high = np.maximum((self.spread.quantile(scales, RANGE + under) - half_step).round(places), median)
-        least = math.ceil(busy) - half_step if self.whole else busy
-        return [mean, median, low, high, self.spread.chance_of(scales, least)]
+    def _distribution(self, outputs: Outputs, busy: float) -> Floats:
+        """By `COLUMNS` and story."""
+        forecasts = self.drift * outputs.values.astype(np.float64, order="C")
+        return self.spread.around(self._scales(outputs), forecasts, busy, self.whole)
 
 
 def _drift(outputs: Outputs, counts: Floats) -> float:

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from masthead.evaluation.count_heads import Heads
-from masthead.features.fact_terms import with_facts
 from masthead.features.facts import Facts
 from masthead.features.facts_plain import Plain
 from masthead.features.facts_tags import Tags
@@ -24,7 +23,7 @@ from masthead.learners.ridge import products
 from masthead.learners.trees_flat import FlatTrees
 from masthead.tasks.count import Count, forecast
 from masthead.tasks.task import Outputs
-from masthead.text.terms import count_terms
+from masthead.text.terms import TermCounts, count_terms
 from masthead.text.utf8 import Utf8
 
 WORDS = "words"
@@ -51,12 +50,11 @@ class Correction:
         if self.trees.columns != 1 + len(self.facts.groups):
             raise ValueError("the trees do not fit the facts")
 
-    def matrix(self, plain: Plain, visible: Places, scores: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.column_stack([scores, self.facts.of_plain(plain, visible)])
-
 
 @dataclass(frozen=True)
 class RelativeCount:
+    chunk_rows: ClassVar[int] = 4096
+
     tfidf: Tfidf
     tags: Tags
     weights: NDArray[np.float32]
@@ -82,9 +80,9 @@ class RelativeCount:
 
     def outputs(self, stories: pl.DataFrame) -> Outputs:
         plain, visible = Plain(stories), self.clock.visible(stories)
-        scores = self._linear(plain).scores
-        if self.correction:
-            scores = self.correction.trees.predict(self.correction.matrix(plain, visible, scores), scores)
+        (scores, _), matrix = self._read(plain, visible)
+        if self.correction and matrix is not None:
+            scores = self.correction.trees.predict(matrix, scores)
         level = self.level.at(visible)
         mean, median = self.heads.mean_and_median(scores)
         return forecast(stories, mean=level * mean, median=level * median)
@@ -92,9 +90,9 @@ class RelativeCount:
     def explain(self, stories: pl.DataFrame, outputs: Outputs) -> pl.Series:
         """What moves a story the way it goes: up if it is busier than the usual one, else down."""
         plain = Plain(stories)
-        scored, phrases, matrix = self._linear(plain), plain.phrases(self.tags.names, self.tags.numbers), None
+        scored, matrix = self._read(plain, self.clock.visible(stories))
+        phrases = plain.phrases(self.tags.names, self.tags.numbers)
         if self.correction:
-            matrix = self.correction.matrix(plain, self.clock.visible(stories), scored.scores)
             phrases |= self.correction.facts.phrases(stories)
         moves = self.moves(scored, matrix)
         direction = np.where(sum(moves.values()) >= 0, np.float32(1), np.float32(-1))
@@ -130,15 +128,22 @@ class RelativeCount:
     def _function_words(self) -> list[str]:
         return function_words(self.tfidf)
 
-    def _linear(self, plain: Plain) -> Scored:
-        tagged = self.tags.tag(plain)
+    def _read(self, plain: Plain, visible: Places) -> tuple[Scored, NDArray[np.float32] | None]:
+        """The linear score, and what the trees read if there are any."""
         counted = count_terms(Utf8.of(plain.stories[ALL_TEXT]), self.tfidf.rules)
-        rows = self.tfidf.rows(with_facts(counted, tagged.terms))
-        columns = tagged.write_into(rows)
+        # The facts come first, since weighing the terms overwrites their counts.
+        facts = self.correction.facts.of_plain(plain, visible, counted) if self.correction else None
+        scored = self._linear(plain, counted)
+        return scored, None if facts is None else np.vstack([scored.scores, facts.T]).T
+
+    def _linear(self, plain: Plain, counted: TermCounts) -> Scored:
+        tagged = self.tags.tag(plain)
+        columns = self.tfidf.vocabulary.find(tagged.terms.T.ravel()).reshape(tagged.terms.T.shape).T
         # A fact that training never lacked counts as the usual one.
-        stand_ins = self.usual_by_tag * (tagged.missing & (columns < FIRST_KNOWN))
-        scores = products(rows, self.weights) + stand_ins.sum(axis=1) + np.float32(self.bias)
-        return Scored(scores, self.weights[columns] * tagged.values + stand_ins - self.usual_by_tag)
+        stand_ins = self.usual_by_tag * tagged.missing
+        by_tag = np.where(columns >= FIRST_KNOWN, self.weights[columns] * tagged.values, stand_ins)
+        scores = products(self.tfidf.rows(counted), self.weights) + by_tag.sum(axis=1) + np.float32(self.bias)
+        return Scored(scores, by_tag - self.usual_by_tag)
 
 
 def _strongest(
