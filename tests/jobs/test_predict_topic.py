@@ -100,3 +100,11 @@ def test_a_missing_value_that_was_spelt_out_is_no_text():
     }
     answers = masthead.train(archive, "section").predict(["NaN", "nan", "null"])
     assert answers["predicted"].to_list() == [None] * 3
+
+
+@pytest.mark.parametrize("text", ["Late goal wins the cup", "Rates up 0.5", "goal " * 500])
+def test_a_lone_text_in_place_of_an_archive_is_pointed_to_say(topic_model, text):
+    with pytest.raises(MastheadError, match="--say, or say="):
+        topic_model.predict(text)
+    with pytest.raises(MastheadError, match=r"There is no file absent\.csv\.$"):
+        topic_model.predict("absent.csv")

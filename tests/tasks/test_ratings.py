@@ -83,3 +83,9 @@ def test_nela_labels_follow_allsides_and_then_media_bias_fact_check(tmp_path, ca
 def test_a_table_that_rates_nothing_is_refused(table, message):
     with pytest.raises(MastheadError, match=message):
         rate(["Sentry"], **table)
+
+
+@pytest.mark.parametrize("ratings", [{"Fox News": "right", "CNN": "left"}, {"Fox News": 1, "CNN": -1}])
+def test_a_plain_dict_rates_outlets(ratings):
+    outlets = pl.Series("source", ["cnn.com", "foxnews.com", "Other"])
+    assert rate_outlets(outlets, ratings).to_list() == ["left", "right", None]

@@ -47,6 +47,7 @@ def test_a_list_in_another_encoding_is_read(tmp_path, encoding):
 
 def test_python_lists_and_tables_are_read():
     assert read_dictionary(["Go", "K线图", "Go"]) == ("Go", "K线图")
+    assert read_dictionary({"K线图", "Go"}) == ("Go", "K线图")
     assert read_dictionary(pl.DataFrame({"n": [1, 2], "Word": ["Go", None]})) == ("Go",)
 
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any, TypedDict, cast
 
 from masthead.archive.executor import Progress, Work
+from masthead.archive.formats.file import EXTENSIONS, extension
 from masthead.archive.formats.file import Options as FileOptions
 from masthead.archive.memory import read_size
 from masthead.archive.parts import Parts, read_parts
-from masthead.archive.reading import Source, read_archive
+from masthead.archive.reading import Source, files_of, read_archive
 from masthead.archive.roles import ROLES
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError, unknown_name
@@ -90,9 +91,21 @@ def open_archive(source: Source, options: Options) -> Archive:
     )
 
 
+def open_pairs(source: Source, key: str, value: str) -> Archive:
+    """A table that gives each `key` a `value`. In Python, a plain dict from one to the other serves."""
+    if isinstance(source, Mapping) and all(isinstance(each, str | int | None) for each in source.values()):
+        return read_archive({key: list(source), value: list(source.values())})
+    return read_archive(source)
+
+
 def archive_or_texts(source: Source | None, say: str | Iterable[str] | None) -> Source:
     if (source is None) == (say is None):
         raise MastheadError("Give either an archive or --say TEXT.")
+    if isinstance(source, str) and extension(source) not in EXTENSIONS:
+        try:
+            files_of(source)
+        except MastheadError as error:
+            raise MastheadError(f"{error} If it is a text, give it with --say, or say= in Python.") from None
     return listed(say) if source is None else source
 
 

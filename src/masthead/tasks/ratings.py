@@ -7,12 +7,13 @@ from typing import NamedTuple
 import polars as pl
 
 from masthead import notes
-from masthead.archive.reading import Source, read_archive
+from masthead.archive.reading import Source
 from masthead.archive.role_names import name_rank
 from masthead.archive.table import Archive
 from masthead.errors import MastheadError
 from masthead.tasks.lean_labels import LEAN_NAME, holds_lean, read_sides
 from masthead.tasks.lean_outlets import outlet_key, outlet_names
+from masthead.tasks.options import open_pairs
 
 _NELA_RATERS = ("allsides, bias_rating", "media bias / fact check, label")
 """The columns of NELA-GT-2018's labels that are about lean, the more trusted first."""
@@ -29,7 +30,7 @@ class Listing(NamedTuple):
 
 def rate_outlets(outlets: pl.Series, ratings: Source) -> pl.Series:
     """Each row's side, or null. Says which outlets are rated in two ways, unrated, or not found."""
-    table = read_archive(ratings)
+    table = open_pairs(ratings, "outlet", "lean")
     raters = _lean_columns(table)
     rated = _ratings(table, raters)
     shortened = _by_initials(rated)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Set
 from pathlib import Path
 
 import polars as pl
@@ -22,10 +23,10 @@ _CHINESE = r"[\u3400-\u9fff]"
 
 
 def read_dictionary(source: Source) -> tuple[str, ...]:
-    """The distinct words of a file, a table or a list, in their order."""
+    """The distinct words of a file, a table, a list or a set, in their order."""
     words = _listed(Path(source)) if isinstance(source, str | os.PathLike) else None
     if words is None:
-        words = _column(source)
+        words = _column(sorted(source, key=str) if isinstance(source, Set) else source)
     return tuple(dict.fromkeys(filter(None, map(str.strip, words))))
 
 
