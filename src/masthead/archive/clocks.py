@@ -1,9 +1,13 @@
 """The time of day, where an archive keeps it in a column beside the date."""
 
+import re
+import unicodedata
+
+import numpy as np
 import polars as pl
 
-from masthead.archive.cells import is_missing, is_textual, spread_sample
-from masthead.archive.date_parts import written_parts
+from masthead.archive.cells import is_missing_word, is_textual, spread_sample
+from masthead.archive.date_parts import DateParts, written_parts
 from masthead.archive.role_names import name_rank
 
 _CLOCK_NAMES = (
@@ -28,15 +32,19 @@ def clock_beside(frame: pl.DataFrame, role: str) -> pl.Series | None:
         name = column.name.strip().casefold().replace("_", " ")
         is_named = name_rank(column.name, role) or (role == "time" and name in _CLOCK_NAMES)
         if is_named and (column.dtype == pl.Time or is_textual(column)):
-            sample = spread_sample(column, _SAMPLE).cast(pl.String)
-            sample = sample.filter(~is_missing(sample))
-            if 2 * clock_parts(sample)["clock"].count() > len(sample):
+            sample = column if len(column) <= _SAMPLE else spread_sample(column, _SAMPLE)
+            cells = [cell for cell in sample.cast(pl.String).to_list() if not is_missing_word(cell or "")]
+            if 2 * np.count_nonzero(clock_parts(cells).clock >= 0) > len(cells):
                 return column
     return None
 
 
-def clock_parts(clocks: pl.Series) -> pl.DataFrame:
-    """`clock` in microseconds and `offset` in minutes, null where a cell is no time of day."""
-    texts = clocks.cast(pl.String).str.normalize("NFKC")
-    parts = written_parts("2000-01-01 " + texts.set(~texts.str.contains(r"\d").fill_null(False), None))
-    return parts.select(pl.when(pl.col("year").is_not_null()).then(pl.col("clock", "offset")))
+def clock_parts(cells: list[str | None]) -> DateParts:
+    """Their `clock` is NaN where a cell is no time of day."""
+    dated = {cell: _on_some_day(cell or "") for cell in set(cells)}
+    return written_parts(pl.Series([dated[cell] for cell in cells], dtype=pl.String))
+
+
+def _on_some_day(cell: str) -> str:
+    text = unicodedata.normalize("NFKC", cell)
+    return f"2000-01-01 {text}" if re.search(r"\d", text) else ""

@@ -1,140 +1,176 @@
-"""From texts and numbers to the parts of dates, and from those to wall-clock times."""
+"""From texts and numbers to the parts of dates, and from those to wall-clock times.
 
+This is NumPy, with NaN for no value, since as polars queries the steps would take milliseconds for one date.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from masthead.archive.date_layouts import SPANS, layout_of
+from masthead.archive.date_layouts import layout_of
 
+Floats = NDArray[np.float64]
+Moments = NDArray[np.datetime64]
+
+TIME = pl.Datetime("us")
 _LONGEST_DATE = 80
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_BLOCK_ROWS = 1 << 14
 _MICROSECONDS_A_DAY = 86_400_000_000
 _SERIAL_OF_1970 = 25_569
-_CONSTANTS = {
-    "named_month": pl.Int32,
-    "either_order": pl.Boolean,
-    "half_day": pl.Int32,
-    "offset_sign": pl.Int32,
-    "named_offset": pl.Int32,
-}
-TIME = pl.Datetime("us")
+_NUMBERS = ("year", "month", "day", "hour", "minute", "second", "fraction", "offset")
+_TRAITS = ("half_day", "either_order", "short_year")
+_NO_TIME = np.datetime64("NaT", "us")
 
 
-def written_parts(texts: pl.Series) -> pl.DataFrame:
-    """For each text: `year, month, day`, `clock` in microseconds, `offset` in minutes, and what is unsure.
+class DateParts(NamedTuple):
+    """By text. The year is NaN where it is no date."""
 
-    `either_order` marks rows whose day and month may be swapped, `short_year` those with a two-digit year.
-    """
-    shapes = _shapes(texts)
-    layouts = {shape: layout for shape in shapes.unique() if (layout := layout_of(shape))}
-    which = shapes.cast(pl.Enum(list(layouts)), strict=False).to_physical()
+    year: Floats
+    month: Floats
+    day: Floats
+    clock: Floats
+    """In microseconds."""
+    offset: Floats
+    """In minutes."""
+    either_order: NDArray[np.bool_]
+    """Whether day and month may be swapped."""
+    short_year: NDArray[np.bool_]
 
-    def by_row(values: list[object], dtype: type[pl.DataType]) -> pl.Expr:
-        if len(set(values)) <= 1:
-            return pl.lit(values[0] if values else None, dtype)
-        return pl.lit(pl.Series(values, dtype=dtype)).gather(pl.col("which"))
 
-    cuts = {
-        name: by_row([getattr(one, name) for one in layouts.values()], t) for name, t in _CONSTANTS.items()
+class _Reading(NamedTuple):
+    """A shape's `_NUMBERS` are its digits at `places`, times `worths`, plus the first `constants`."""
+
+    places: NDArray[np.int64]
+    worths: NDArray[np.int32]
+    constants: Floats
+    """For `_NUMBERS`, then `_TRAITS`."""
+
+
+def written_parts(texts: pl.Series) -> DateParts:
+    values = np.full((len(_NUMBERS + _TRAITS), len(texts)), np.nan)
+    for first in range(0, len(texts), _BLOCK_ROWS):
+        _read(texts.slice(first, _BLOCK_ROWS).to_list(), values[:, first : first + _BLOCK_ROWS])
+    year, month, day, hour, minute, second, fraction, offset, half_day, either_order, short_year = values
+    on_twelve_hours = (hour >= 1) & (hour <= 12) & (half_day >= 0)
+    seconds = (np.where(on_twelve_hours, hour * (hour < 12) + half_day, hour) * 60 + minute) * 60 + second
+    possible = (minute < 60) & (second <= 60) & (seconds <= 86_400) & ~(np.abs(offset) > 15 * 60)
+    short = short_year == 1
+    year[short] = _full_year(year[short])
+    clock = np.where(possible, seconds * 1e6 + fraction, np.nan)
+    return DateParts(year, month, day, clock, offset, either_order == 1, short)
+
+
+def _read(texts: list[str | None], values: Floats) -> None:
+    """Texts of one shape are read together."""
+    fitting = np.array([text if text and len(text) <= _LONGEST_DATE else "" for text in texts], np.str_)
+    characters = fitting.view(np.uint32).reshape(len(texts), fitting.itemsize // 4)
+    digits = characters - np.uint32(ord("0"))
+    digits *= digits < 10
+    shapes = (characters - digits).view(fitting.dtype).ravel().tolist()
+    numbers = {shape: number for number, shape in enumerate(dict.fromkeys(shapes))}
+    which = np.fromiter(map(numbers.__getitem__, shapes), np.int64, len(shapes))
+    order, sizes = which.argsort(kind="stable"), np.bincount(which)
+    for shape, size, end in zip(numbers, sizes, sizes.cumsum(), strict=True):
+        if reading := _reading(shape):
+            rows = order[end - size : end]
+            found = np.repeat(reading.constants[:, np.newaxis], size, axis=1)
+            own = digits.view(np.int32)[rows].T[reading.places]
+            found[: len(_NUMBERS)] += np.einsum("np,pr->nr", reading.worths, own)
+            values[:, rows] = found
+
+
+@lru_cache(maxsize=4096)
+def _reading(shape: str) -> _Reading | None:
+    if (layout := layout_of(shape)) is None:
+        return None
+    sign, worths = layout.offset_sign or 0, np.zeros((len(_NUMBERS), len(shape)), np.int32)
+    for name, (start, end) in layout.spans.items():
+        units = {"offset_hour": 60 * sign, "offset_minute": sign, "fraction": 10 ** (6 - end + start)}
+        powers = 10 ** np.arange(end - start)[::-1]
+        worths[_NUMBERS.index(name.partition("_")[0]), start:end] = units.get(name, 1) * powers
+    year_start, year_end = layout.spans["year"]
+    constants = {
+        "month": layout.named_month or 0,
+        "offset": 0 if sign else layout.named_offset,
+        "half_day": layout.half_day,
+        "either_order": layout.either_order,
+        "short_year": year_end - year_start == 2,
     }
-    for name in SPANS:
-        spans = [layout.spans.get(name, (0, 0)) for layout in layouts.values()]
-        width = by_row([end - start for start, end in spans], pl.Int32)
-        digits = pl.col("text").str.slice(by_row([start for start, _ in spans], pl.Int32), width)
-        cuts[name] = digits.cast(pl.Int32, strict=False) if any(map(any, spans)) else pl.lit(None, pl.Int32)
-        if name in ("year", "fraction"):
-            cuts[f"{name}_width"] = width
-    rows = pl.DataFrame({"text": texts, "which": which})
-    rows = rows.with_columns(text=pl.when(pl.col("which").is_not_null()).then("text"))
-    return _combined(rows.with_columns(**cuts))
-
-
-def _shapes(texts: pl.Series) -> pl.Series:
-    """Each text with its digits turned to 0, in one pass over all the bytes."""
-    if texts.is_empty():
-        return texts
-    unfit = (texts.str.len_bytes() > _LONGEST_DATE) | texts.str.contains("\0", literal=True)
-    joined = texts.set(unfit.fill_null(True), "").str.join("\0").cast(pl.Binary).item()
-    return pl.Series([joined.translate(_DIGITS_TO_ZERO)]).cast(pl.String).str.split("\0").item()  # type: ignore[no-any-return]
-
-
-def _combined(cuts: pl.DataFrame) -> pl.DataFrame:
-    hour, minute, second = (pl.col(name).fill_null(0) for name in ("hour", "minute", "second"))
-    hour = (
-        pl.when(hour.is_between(1, 12)).then((hour % 12 + pl.col("half_day")).fill_null(hour)).otherwise(hour)
-    )
-    seconds = (hour * 60 + minute) * 60 + second
-    fraction = (pl.col("fraction") * pl.lit(10).pow(6 - pl.col("fraction_width"))).fill_null(0)
-    offset = pl.col("offset_sign") * (pl.col("offset_hour") * 60 + pl.col("offset_minute").fill_null(0))
-    possible = (minute < 60) & (second <= 60) & (seconds <= 86_400) & (offset.abs().fill_null(0) <= 15 * 60)
-    year, short = pl.col("year"), pl.col("year_width") == 2
-    return cuts.select(
-        year=pl.when(short).then(_full_year(year)).otherwise(year),
-        month=pl.coalesce("month", "named_month"),
-        day="day",
-        clock=pl.when(possible).then(seconds.cast(pl.Int64) * 1_000_000 + fraction),
-        offset=pl.coalesce(offset, "named_offset"),
-        either_order=pl.col("either_order") & year.is_not_null(),
-        short_year=short,
+    places = np.flatnonzero(worths.any(axis=0))
+    return _Reading(
+        places, worths[:, places], np.array([constants.get(name, 0) for name in _NUMBERS + _TRAITS], float)
     )
 
 
-def _full_year(two_digits: pl.Expr) -> pl.Expr:
+def _full_year(two_digits: Floats) -> Floats:
     """As in POSIX, 69 is 1969 and 68 is 2068."""
     return (two_digits + 31) % 100 + 1969
 
 
-def year_first(parts: pl.DataFrame) -> pl.DataFrame:
+def year_first(parts: DateParts) -> DateParts:
     """The parts with dates like `24/03/04` read as year, month and day."""
-    turned = pl.col("either_order") & pl.col("short_year")
-    return parts.with_columns(
-        year=pl.when(turned).then(_full_year(pl.col("day"))).otherwise("year"),
-        day=pl.when(turned).then(pl.col("year") % 100).otherwise("day"),
-        either_order=pl.col("either_order") & ~turned,
+    turned = parts.either_order & parts.short_year
+    return parts._replace(
+        year=np.where(turned, _full_year(parts.day), parts.year),
+        day=np.where(turned, parts.year % 100, parts.day),
+        either_order=parts.either_order & ~turned,
     )
 
 
-def wall_clock(parts: pl.DataFrame, *, day_first: bool) -> pl.Series:
-    """The times that `written_parts` spell, null where there is no such day."""
+def wall_clock(parts: DateParts, *, day_first: bool) -> pl.DataFrame:
+    """The `wall` clock that the parts spell, null where there is no such day, and its `offset`."""
+    month, day = parts.month, parts.day
     if not day_first:
-        swap = pl.when("either_order")
-        parts = parts.with_columns(
-            day=swap.then("month").otherwise("day"), month=swap.then("day").otherwise("month")
-        )
-    return parts.select(_moment(*map(pl.col, ("year", "month", "day", "clock")))).to_series()
+        month, day = np.where(parts.either_order, day, month), np.where(parts.either_order, month, day)
+    return _stamps(_moment(parts.year, month, day, parts.clock), parts.offset)
 
 
-def _moment(year: pl.Expr, month: pl.Expr, day: pl.Expr, clock: pl.Expr) -> pl.Expr:
+def _stamps(wall: Moments, offset: Floats) -> pl.DataFrame:
+    return pl.DataFrame([pl.Series("wall", wall), whole_numbers(offset).alias("offset").cast(pl.Int32)])
+
+
+def whole_numbers(values: Floats) -> pl.Series:
+    return pl.Series(values).cast(pl.Int64, strict=False)
+
+
+def _moment(year: Floats, month: Floats, day: Floats, clock: Floats) -> Moments:
     # Years such as 0001 and 9999 are placeholders for no date.
-    possible = year.is_between(1000, 2999) & month.is_between(1, 12) & day.is_between(1, 31)
-    # polars raises on 31 February, but not on parsing it, and it parses each distinct day once.
-    number = pl.when(possible).then(year * 10_000 + month * 100 + day)
-    days = number.unique()
-    date = number.replace_strict(days, days.cast(pl.String).str.to_date("%Y%m%d", strict=False))
-    return (date.cast(pl.Int64) * _MICROSECONDS_A_DAY + clock).cast(TIME)
+    possible = (year >= 1000) & (year <= 2999) & (month >= 1) & (month <= 12) & (day >= 1) & (clock >= 0)
+    months = np.where(possible, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
+    first, following = months.astype("datetime64[D]"), (months + 1).astype("datetime64[D]")
+    possible &= day <= (following - first).astype(np.int64)
+    into_month = np.where(possible, (day - 1) * _MICROSECONDS_A_DAY + clock, np.nan)
+    return np.asarray(first + into_month.astype("timedelta64[us]"))
 
 
 def numbered_times(numbers: pl.Series) -> pl.DataFrame:
     """`wall` and `offset` of Unix times, spreadsheet serials and digits like 20240304, told apart by size."""
-    number = pl.col("number")
-    whole = number.cast(pl.Int64, strict=False)
-    digits = pl.coalesce(
-        pl.when(number.is_between(18 * 10**size, 22 * 10**size)).then(whole * 10 ** (12 - size))
-        for size in (6, 10, 12)
-    )
-    year, month, day, hour, minute, second = (
-        digits // 10**place % (10_000 if place == 10 else 100) for place in range(10, -1, -2)
-    )
-    clock = pl.when(hour < 24, minute < 60, second < 60).then(((hour * 60 + minute) * 60 + second) * 10**6)
-    serial = pl.when(number.is_between(10_000, 80_000)).then(
-        ((number - _SERIAL_OF_1970) * 86_400_000).round().cast(pl.Int64, strict=False) * 1000
-    )
+    number = numbers.cast(pl.Float64).to_numpy()
+    wall, offset = np.full(len(number), _NO_TIME), np.full(len(number), np.nan)
+
+    def between(least: float, most: float) -> NDArray[np.int64]:
+        return np.flatnonzero((number >= least) & (number <= most))
+
+    rows = between(10_000, 80_000)
+    wall[rows] = np.rint((number[rows] - _SERIAL_OF_1970) * 86_400_000).astype("datetime64[ms]")
     # From 1973 to 2128, in seconds, milliseconds, microseconds or nanoseconds.
-    unix = pl.coalesce(
-        pl.when(digits.is_null(), number.is_between(1e8 * per_second, 5e9 * per_second)).then(
-            (number * (1e6 / per_second)).round().cast(pl.Int64, strict=False)
-        )
-        for per_second in (1, 1e3, 1e6, 1e9)
+    for per_second in (1, 1e3, 1e6, 1e9):
+        rows = between(1e8 * per_second, 5e9 * per_second)
+        wall[rows], offset[rows] = np.rint(number[rows] * (1e6 / per_second)).astype("datetime64[us]"), 0
+    for size in (6, 10, 12):
+        if len(rows := between(18 * 10**size, 22 * 10**size)):
+            wall[rows], offset[rows] = _spelt_out(number[rows].astype(np.int64) * 10 ** (12 - size)), np.nan
+    return _stamps(wall, offset)
+
+
+def _spelt_out(digits: NDArray[np.int64]) -> Moments:
+    """Of numbers like 20240304150500."""
+    year, month, day, hour, minute, second = (
+        (digits // 10**place % (10_000 if place == 10 else 100)).astype(np.float64)
+        for place in range(10, -1, -2)
     )
-    return pl.DataFrame({"number": numbers.cast(pl.Float64)}).select(
-        wall=pl.coalesce(_moment(year, month, day, clock), pl.coalesce(serial, unix).cast(TIME)),
-        offset=pl.when(unix.is_not_null()).then(pl.lit(0, pl.Int32)),
-    )
+    possible = (hour < 24) & (minute < 60) & (second < 60)
+    return _moment(year, month, day, np.where(possible, ((hour * 60 + minute) * 60 + second) * 1e6, np.nan))

@@ -3,18 +3,29 @@
 import re
 from dataclasses import dataclass
 from datetime import time
+from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from masthead import notes
 from masthead.archive import zones
 from masthead.archive.cells import is_missing, is_textual, spread_sample
 from masthead.archive.clocks import clock_parts
-from masthead.archive.date_parts import TIME, numbered_times, wall_clock, written_parts, year_first
+from masthead.archive.date_parts import (
+    TIME,
+    DateParts,
+    numbered_times,
+    wall_clock,
+    whole_numbers,
+    written_parts,
+    year_first,
+)
 from masthead.errors import MastheadError
 
 _ORDER_FLAGS = "--date-format %d/%m/%Y (day first) or --date-format %m/%d/%Y (month first)"
 _ROWS_TO_OUTVOTE_ONE = 20
+_check_zone = lru_cache(zones.check_zone)
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ def parse_times(
     which `zone` and `day_first` are final.
     """
     if zone is not None:
-        zones.check_zone(zone)
+        _check_zone(zone)
     if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
         zone = zone or column.dtype.time_zone
         instant = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(TIME)
@@ -67,10 +78,10 @@ def parse_times(
 
 def _at_clock(stamps: pl.DataFrame, clock: pl.Series) -> pl.DataFrame:
     """A day whose clock is missing keeps its midnight."""
-    parts = clock_parts(clock)
+    parts = clock_parts(clock.cast(pl.String).to_list())
     return stamps.with_columns(
-        wall=pl.col("wall") + parts["clock"].fill_null(0).cast(pl.Duration("us")),
-        offset=pl.coalesce(parts["offset"], "offset"),
+        wall=pl.col("wall") + whole_numbers(parts.clock).fill_null(0).cast(pl.Duration("us")),
+        offset=pl.coalesce(whole_numbers(parts.offset).cast(pl.Int32), "offset"),
     )
 
 
@@ -80,7 +91,7 @@ def holds_times(column: pl.Series) -> bool:
         return column.dtype in (pl.Date, pl.Datetime)
     texts = _tidied(spread_sample(column, 50))
     texts = texts.filter(~is_missing(texts))
-    read = written_parts(texts)["year"].is_not_null()
+    read = pl.Series(~np.isnan(written_parts(texts).year))
     if not read.all():
         read |= numbered_times(texts.cast(pl.Float64, strict=False))["wall"].is_not_null()
     return 2 * read.sum() >= max(len(texts), 1)
@@ -105,14 +116,12 @@ def _stamps(
     if leading == "y":
         parts = year_first(parts)
     if formatted is not None:
-        parts = parts.with_columns(pl.col("either_order") & formatted.is_null())
+        parts = parts._replace(either_order=parts.either_order & formatted.is_null().to_numpy())
     if leading in ("d", "m"):
         day_first: bool | None = leading == "d"
     else:
         day_first = hint if is_final else _order_of_column(texts, parts, hint)
-    stamps = pl.DataFrame(
-        {"wall": wall_clock(parts, day_first=day_first is not False), "offset": parts["offset"]}
-    )
+    stamps = wall_clock(parts, day_first=day_first is not False)
     if stamps["wall"].null_count() > texts.null_count():
         numbers = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         if numbers.is_not_null().any():
@@ -145,10 +154,10 @@ def _leading_part(date_format: str) -> str | None:
     return code[1].lower().replace("e", "d") if code else None
 
 
-def _order_of_column(texts: pl.Series, parts: pl.DataFrame, hint: bool | None) -> bool | None:
-    if not parts["either_order"].any():
+def _order_of_column(texts: pl.Series, parts: DateParts, hint: bool | None) -> bool | None:
+    if not parts.either_order.any():
         return None
-    open_rows = parts.with_columns(text=texts).filter("either_order")
+    open_rows = pl.DataFrame(parts._asdict() | {"text": texts}).filter("either_order")
     first, second, written = open_rows["day"], open_rows["month"], open_rows["text"]
     if (
         hint is None
@@ -183,6 +192,8 @@ def _may_start_with_year(first: pl.Series, second: pl.Series, last: pl.Series) -
 
 
 def _count_unread(column: pl.Series, wall: pl.Series, date_format: str | None, first_row: int | None) -> None:
+    if wall.null_count() == column.null_count():
+        return
     rows = (wall.is_null() & column.is_not_null()).arg_true()
     rows = rows.filter(~is_missing(column.gather(rows).cast(pl.String)))
     if rows.is_empty():

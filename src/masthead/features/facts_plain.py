@@ -116,7 +116,10 @@ def _how_many(cells: pl.Series) -> pl.Series:
         return cells.is_not_null()
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells
-    texts = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
+    texts = cells.cast(pl.String)
+    if (numbers := texts.cast(pl.Float64, strict=False)).null_count() == texts.null_count():
+        return numbers
+    texts = texts.str.strip_chars().str.to_lowercase()
     numbers = texts.replace({"true": "1", "yes": "1", "false": "0", "no": "0"}).cast(pl.Float64, strict=False)
     listed = texts.set(is_missing(texts), None).str.count_matches(r"""[^\s;|,\[\]'"]+""")
     return numbers.fill_null(listed.cast(pl.Float64))
