@@ -1,16 +1,13 @@
 """Comment counts with recipes `forest` and `boosted`."""
 
-from functools import partial
-
 import polars as pl
 
 import masthead
-from benchmarks.bench import THREADS, Bench, Table, seconds, timed
+from benchmarks.bench import THREADS, Bench, Table
 
 
 def _row(train: pl.DataFrame, test: pl.DataFrame, recipe: str, **settings: str) -> list[object]:
-    fit = partial(masthead.train, train, "comments", recipe=recipe, set=settings, threads=THREADS)
-    elapsed, model = timed(fit, repeats=1)
+    model = masthead.train(train, "comments", recipe=recipe, set=settings, threads=THREADS)
     rmse, mae, spearman = (
         model.predict(test)
         .select(
@@ -21,21 +18,20 @@ def _row(train: pl.DataFrame, test: pl.DataFrame, recipe: str, **settings: str) 
         .row(0)
     )
     name = " ".join([recipe, *(f"{key}={value}" for key, value in settings.items())])
-    return [name, f"{rmse:.1f}", f"{mae:.1f}", f"{spearman:.2f}", seconds(elapsed)]
+    return [name, f"{rmse:.1f}", f"{mae:.1f}", f"{spearman:.2f}"]
 
 
 def _mean_row(train: pl.DataFrame, test: pl.DataFrame) -> list[object]:
     errors = test["comments"].to_numpy() - train["comments"].to_numpy().mean()
-    return ["the training mean", f"{(errors**2).mean() ** 0.5:.1f}", f"{abs(errors).mean():.1f}", "", ""]
+    return ["the training mean", f"{(errors**2).mean() ** 0.5:.1f}", f"{abs(errors).mean():.1f}", ""]
 
 
-_HEADER = ["Recipe", "RMSE", "MAE", "Spearman", "train"]
+_HEADER = ["Recipe", "RMSE", "MAE", "Spearman"]
 
 
 def slovene(bench: Bench) -> Table:
     """`masthead.train` on rtvslo_text's training rows, then `predict` on its test rows: RMSE of `expected`,
-    MAE and Spearman of `median`. The set has no times, sections or bold text. The time is one run of `train`,
-    self-test included, in this process; the first row's includes loading the libraries.
+    MAE and Spearman of `median`. The set has no times, sections or bold text.
     """
     sides = bench.train_and_test("rtvslo_text")
     rows = [_row(*sides, "forest"), _row(*sides, "boosted"), _row(*sides, "boosted", loss="absolute")]

@@ -61,4 +61,4 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     # As for Ctrl-C, so that temporary files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    app(prog_name="masthead")
+    app(prog_name="masthead", windows_expand_args=False)
