@@ -32,6 +32,12 @@ def test_a_kernel_is_cached_until_a_callee_in_another_file_changes(package, pyth
     assert python("-c", SCRIPT).out.split() == ["101", "0"]
 
 
+def test_only_the_run_that_compiles_says_so(package, python):
+    script = f"import logging; logging.basicConfig(); logging.getLogger('kit').setLevel('DEBUG'); {SCRIPT}"
+    assert "Compiling for this machine" in python("-c", script).err
+    assert python("-c", script).err == ""
+
+
 def test_a_kernel_runs_where_no_cache_can_be_written(package, python, tmp_path):
     # A file in a folder's place stops even a superuser.
     (blocked := package / "__pycache__").touch()

@@ -24,7 +24,8 @@ class _Status(logging.Handler):
     def __enter__(self) -> None:
         self._said: set[str] = set()
         notes.logger.addHandler(self)
-        notes.logger.setLevel(logging.INFO)
+        # Why a run is slow matters only to someone who waits for it.
+        notes.logger.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.INFO)
 
     def __exit__(self, *_: object) -> None:
         self.clear()

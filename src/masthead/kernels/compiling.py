@@ -7,6 +7,7 @@ do not change with the number of threads and no threading layer can abort under 
 import contextlib
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -51,7 +52,10 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         # real work. Finished machine code needs only the memory runtime.
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, target_context)
+            if (found := self._load_overload(signature, target_context)) is not None:
+                return found
+        logging.getLogger(__name__).debug("Compiling for this machine. Later runs will be much quicker.")
+        return None
 
 
 def _sources_digest(namespace: dict[str, Any]) -> bytes:
