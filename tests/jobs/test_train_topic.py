@@ -80,6 +80,14 @@ def test_rows_without_a_target_are_left_out_and_counted(make_archive, caplog):
     assert "4 rows" in caplog.text
 
 
+def test_a_label_that_may_mean_none_is_learnt_with_a_warning(make_archive, caplog):
+    archive = make_archive(60)
+    model = train_on(archive["title"], ["Uncategorized"] * 10 + archive["section"][10:].to_list())
+    assert model.evaluation.training_rows == 60
+    assert caplog.text.count("--missing=") == 1
+    assert "--missing='Uncategorized'" in caplog.text
+
+
 def test_a_label_is_one_class_however_its_accents_are_encoded(make_archive):
     labels = ["Cafe\u0301", *["Café", "Sport"] * 10]
     answers = train_on(make_archive(21)["title"], labels).predict(["goal"], probabilities=True)

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from masthead.archive.cells import is_missing
 from masthead.audit.finding import Finding, quoted, suspects
 from masthead.audit.subject import Subject
 from masthead.audit.target import Target, label_pairs
 from masthead.notes import counted
 from masthead.tasks.count_target import are_finished
-
-_UNSORTED = r"(?i)\A(?:un(?:categori[sz]ed|classified|sorted|assigned|labell?ed)|no category|未分[类類])\z"
+from masthead.tasks.topic import placeholders
 
 
 def find(subject: Subject, target: Target) -> Iterator[Finding]:
@@ -30,7 +28,7 @@ def find(subject: Subject, target: Target) -> Iterator[Finding]:
         return
     pairs = label_pairs(target.values)
     labels = pairs["label"].unique().sort()
-    for label in labels.filter(is_missing(labels) | labels.str.contains(_UNSORTED)):
+    for label in placeholders(labels):
         rows = pairs.filter(label=label)["row"]
         yield Finding(
             "unlabelled",

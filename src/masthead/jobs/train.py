@@ -9,8 +9,10 @@ import numpy as np
 
 from masthead import notes
 from masthead.archive.executor import Work
+from masthead.archive.formats.file import EXTENSIONS, extension
 from masthead.archive.reading import Source
 from masthead.archive.table import Archive
+from masthead.errors import MastheadError
 from masthead.evaluation.paired import Paired, paired_test
 from masthead.evaluation.splits import among
 from masthead.jobs.posing import LearningOptions, files_read, learning_from, pose
@@ -45,6 +47,11 @@ def train(
     """
     with learning_from(archive, options) as (source, work):
         check_outputs([output, report], [like, *files_read(source, options, (set or {}).values())])
+        if output is not None and extension(Path(output).name) in EXTENSIONS:
+            raise MastheadError(
+                f"train writes a model, not a table such as {output}. Name it {Path(output).stem}.masthead, "
+                "and make the table with predict."
+            )
         old, changes = None if like is None else open_model(like), dict(set or {})
         if old is not None:
             options = _inherited(old, source, options)

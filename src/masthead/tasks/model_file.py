@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from masthead.archive.files import written_whole
+from masthead.archive.formats.file import EXTENSIONS, extension
 from masthead.errors import MastheadError
 from masthead.tasks.model_arrays import read_array, write_array
 
@@ -54,6 +55,10 @@ def read_model_file(path: Path, kind: type[Part]) -> Part:
     except OSError as error:
         raise MastheadError(f"Cannot read the model {path}: {error.strerror or error}.") from error
     except Exception as error:  # zipfile, zlib, json and numpy each have their own ways to refuse bad bytes
+        if extension(path.name) in EXTENSIONS:
+            raise MastheadError(
+                f"{path} is not a Masthead model. A model, which train writes, goes before any archive."
+            ) from error
         raise MastheadError(f"{path} is not a Masthead model, or is damaged: {error}.") from error
 
 

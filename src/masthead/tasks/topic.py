@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead import notes
-from masthead.archive.cells import spread_sample
+from masthead.archive.cells import is_missing, spread_sample
 from masthead.archive.numbers import holds_numbers
 from masthead.archive.roles import TEXT_ROLES
 from masthead.errors import MastheadError
@@ -28,6 +28,7 @@ MOST_LABELS = 5000
 USUAL_SHARPNESS = 3.5
 """About what calibration finds for margins, on archives of many kinds."""
 _FEW_ROWS_A_LABEL = 5
+_UNSORTED = r"(?i)\A(?:un(?:categori[sz]ed|classified|sorted|assigned|labell?ed)|no category|未分[类類])\z"
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,15 @@ def shown(probabilities: NDArray[np.float32]) -> NDArray[np.float64]:
     return probabilities.astype(np.float64).round(8)
 
 
+def placeholders(labels: pl.Series) -> pl.Series:
+    """Those labels that probably mean that a row has none."""
+    names = labels.cast(pl.String)
+    return names.filter(is_missing(names) | names.str.contains(_UNSORTED))
+
+
 def _warn_of_doubtful(labels: pl.Series, sizes: pl.Series) -> None:
+    for label in placeholders(labels):
+        notes.warn(f"Learning {label!r} as a label. If it means that there is none, add --missing={label!r}.")
     if len(rare := labels.filter(sizes < _FEW_ROWS_A_LABEL)):
         notes.warn(
             f"Fewer than {_FEW_ROWS_A_LABEL} rows for {notes.counted(len(rare), 'label')}, "
