@@ -167,3 +167,8 @@ def test_impossible_dates_are_null_and_counted_but_blanks_are_not(caplog):
     bad = ["2023-02-29", "2024-13-01", "2024-03-14 25:00", "0001-01-01", "soon", "0", "12:30"]
     assert read(["2024-02-29", "", "N/A", *bad]).instant.to_list() == [datetime(2024, 2, 29)] + [None] * 9
     assert "7 impossible or unreadable dates, such as '2023-02-29' in row 4" in caplog.text
+
+
+def test_a_long_column_of_mixed_shapes_keeps_its_order():
+    times = pl.datetime_range(datetime(2020, 1, 1), datetime(2024, 1, 1), "53m", eager=True)
+    assert read(times.dt.strftime("%-d %B %Y %-H:%M")).local.to_list() == times.to_list()

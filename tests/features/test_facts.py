@@ -12,6 +12,8 @@ from masthead.features.history import Timeline
 from masthead.features.history_folds import Folds
 from masthead.features.history_level import Level
 from masthead.features.stories import ALL_TEXT
+from masthead.text.terms import TermRules, count_terms
+from masthead.text.utf8 import Utf8
 
 MONDAY = datetime(2024, 1, 1, 9, tzinfo=UTC)
 WORDS = [a + b + c for a in ("ka", "lo", "mu") for b in "dfhr" for c in "aeiou"]
@@ -67,6 +69,28 @@ def test_authors_are_read_however_they_are_listed(cells):
 )
 def test_images_are_counted_however_they_are_listed(cells):
     np.testing.assert_array_equal(Plain(pl.DataFrame({"images": cells})).numbers("images"), [2, 0, np.nan])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pl.Series(["A, B", "B, A", None, "n/a", "AB"]),
+        pl.Series(["A, B", "B, A", None, "n/a", "AB"], dtype=pl.Categorical),
+        pl.Series([["A", "B"], ["B", "A"], None, [], ["AB"]]),
+        pl.Series([[{"name": name} for name in names] for names in (["A", "B"], ["B", "A"], [], [], ["AB"])]),
+    ],
+)
+def test_repeated_cells_keep_their_own_names(cells):
+    stories = pl.DataFrame({"authors": pl.concat([cells] * 20)})
+    assert names_of(stories, "authors").to_list() == [["A", "B"], ["B", "A"], [], [], ["AB"]] * 20
+
+
+def test_texts_counted_with_pairs_and_pieces_find_the_same_similar_stories():
+    stories, counts = random_stories(200, 0)
+    facts, _ = fit(stories, counts)
+    counted = count_terms(Utf8.of(stories[ALL_TEXT]), TermRules(64, 1000))
+    found = facts.of_plain(Plain(stories), facts.clock.visible(stories), counted)
+    np.testing.assert_array_equal(found, facts.transform(stories))
 
 
 def test_an_author_s_past_is_of_finished_stories_only():

@@ -67,6 +67,9 @@ def test_flat_trees_agree_with_xgboost():
     trees = fit(gaps, start=start, weights=1 + MATRIX[:, 1])
     flat = FlatTrees.of(trees)
     assert flat.predict(gaps, start) == pytest.approx(trees.predict(gaps, start), abs=1e-4)
+    assert (
+        flat.predict(np.tile(gaps, (9, 1)), np.tile(start, 9)) == np.tile(flat.predict(gaps, start), 9)
+    ).all()
     assert flat.contributions(gaps) == pytest.approx(trees.contributions(gaps), abs=1e-4)
     with pytest.raises(ValueError, match="do not fit"):
         replace(flat, links=flat.links * 0)

@@ -69,9 +69,13 @@ def _read(texts: list[str | None], values: Floats) -> None:
     characters = fitting.view(np.uint32).reshape(len(texts), fitting.itemsize // 4)
     digits = characters - np.uint32(ord("0"))
     digits *= digits < 10
-    shapes = (characters - digits).view(fitting.dtype).ravel().tolist()
+    blanked = characters - digits
+    # Only the first of each run of like shapes is looked up.
+    changes = np.ones(len(texts), np.bool_)
+    changes[1:] = (blanked[1:] != blanked[:-1]).any(axis=1)
+    shapes = blanked[changes].view(fitting.dtype).ravel().tolist()
     numbers = {shape: number for number, shape in enumerate(dict.fromkeys(shapes))}
-    which = np.fromiter(map(numbers.__getitem__, shapes), np.int64, len(shapes))
+    which = np.array(list(map(numbers.__getitem__, shapes)), np.uint16)[changes.cumsum() - 1]
     order, sizes = which.argsort(kind="stable"), np.bincount(which)
     for shape, size, end in zip(numbers, sizes, sizes.cumsum(), strict=True):
         if reading := _reading(shape):

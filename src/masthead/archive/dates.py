@@ -1,6 +1,7 @@
 """Reading a column of times, however they are written."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import time
 from functools import lru_cache
@@ -59,7 +60,7 @@ def parse_times(
     if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
         zone = zone or column.dtype.time_zone
         instant = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).cast(TIME)
-        return Times(instant, pl.select(zones.to_wall_clock(pl.lit(instant), zone)).to_series(), zone, None)
+        return Times(instant, _in_zone(zones.to_wall_clock, instant, zone), zone, None)
     if column.dtype in (pl.Date, pl.Datetime):
         stamps = pl.DataFrame({"wall": column.cast(TIME)}).with_columns(offset=pl.lit(None, pl.Int32))
         day_first = None
@@ -223,19 +224,24 @@ def telling_dates(column: pl.Series) -> pl.Series:
     return texts.filter((day.is_first_distinct() & day.is_not_null()) | offset.is_first_distinct())
 
 
-def _placed(stamps: pl.DataFrame, zone: str | None) -> pl.DataFrame:
+def _placed(stamps: pl.DataFrame, zone: str | None) -> tuple[pl.Series, pl.Series]:
     """Each row's instant, and its time on the publisher's clock."""
-    wall, offset = pl.col("wall"), pl.col("offset")
-    if stamps["offset"].null_count() == stamps.height:
-        return stamps.select(instant=zones.to_utc(wall, zone) if zone else wall, local=wall)
-    instant = wall - zones.minutes(offset)
-    if zone is None:
-        return stamps.select(instant=instant.fill_null(wall), local=wall)
-    as_written = offset.is_null()
-    if (fixed := zones.fixed_offset(zone)) is not None:
+    wall, offsets = stamps["wall"], stamps["offset"]
+    if offsets.null_count() == len(wall):
+        return _in_zone(zones.to_utc, wall, zone), wall
+    offset = offsets.to_numpy()
+    instant = pl.Series(wall.to_numpy() - offset.astype("timedelta64[m]"))
+    as_written = np.isnan(offset)
+    if zone and (fixed := zones.fixed_offset(zone)) is not None:
         # An hour from a fixed offset is the publisher's own summer or winter time.
-        as_written |= (offset != 0) & ((offset - fixed).abs() <= 60)
-    local = pl.when(as_written).then(wall).otherwise(zones.to_wall_clock(instant, zone))
-    if stamps["offset"].has_nulls():
-        instant = instant.fill_null(zones.to_utc(wall, zone))
-    return stamps.select(instant=instant, local=local)
+        as_written |= (offset != 0) & (np.abs(offset - fixed) <= 60)
+    local = wall
+    if zone and not as_written.all():
+        local = wall.zip_with(pl.Series(as_written), _in_zone(zones.to_wall_clock, instant, zone))
+    if offsets.has_nulls():
+        instant = instant.fill_null(_in_zone(zones.to_utc, wall, zone))
+    return instant, local
+
+
+def _in_zone(convert: Callable[[pl.Expr, str], pl.Expr], times: pl.Series, zone: str | None) -> pl.Series:
+    return pl.select(convert(pl.lit(times), zone)).to_series() if zone else times

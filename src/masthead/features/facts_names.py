@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.archive.cells import is_missing_word
-from masthead.archive.executor import Work
-from masthead.text.folding import fingerprints
+from masthead.text.folding import chunk_fingerprints
+from masthead.text.utf8 import Utf8
 
 _BETWEEN_ITEMS = re.compile("\n")
 _BETWEEN_AUTHORS = re.compile(r"[\n;|,，、；]| and | & ")
@@ -50,7 +50,7 @@ class Names:
         """Equal for names that differ only in case, spacing and punctuation."""
         if not len(self.rows):
             return np.zeros(0, np.uint64)
-        return fingerprints(self.spellings, Work(threads=1))[self.numbers]
+        return chunk_fingerprints(Utf8.of(self.spellings))[self.numbers]
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:

@@ -17,12 +17,13 @@ from masthead.features.history import MOST_REMEMBERED, Places, Timeline
 from masthead.features.sparse import SparseRows
 from masthead.features.tfidf import Corpus
 from masthead.features.vocabulary import FIRST_KNOWN, Vocabulary
-from masthead.kernels.compiling import inlined, kernel
+from masthead.kernels.compiling import kernel
+from masthead.kernels.ranking import PLACES, keep_best
 from masthead.text.terms import RUN, TermCounts, TermRules, count_terms, kind_of
 from masthead.text.utf8 import Utf8
 
 _RULES = TermRules(paired_words=0, pieced_words=0)
-_SKETCH_WORDS = 32
+_SKETCH_WORDS = PLACES
 _LATEST_A_WORD = 40
 _NEIGHBOURS = 10
 _MOST_WORDS = 300_000
@@ -166,17 +167,6 @@ def _fill_index(
                 free[word] += 1
 
 
-@inlined
-def _keep_best(items: NDArray[np.uint32], scores: NDArray[np.float32], item: int, score: np.float32) -> None:
-    """Insert into a list that is sorted, best first, if the score earns a place."""
-    place = len(scores) - 1
-    if score > scores[place]:
-        while place and scores[place - 1] < score:
-            items[place], scores[place] = items[place - 1], scores[place - 1]
-            place -= 1
-        items[place], scores[place] = item, score
-
-
 @kernel
 def _sketch(
     counts: SparseRows,
@@ -189,20 +179,24 @@ def _sketch(
 ) -> None:
     """Frequencies that are counted along the way keep a sketch independent of later stories."""
     counting = stories == 0
+    best, scores = np.zeros(PLACES, np.uint32), np.zeros(PLACES, np.float32)
     for story in order:
         stories += counting
+        words = 0
         for at in range(counts.starts[story], counts.starts[story + 1]):
             word = counts.columns[at]
             if terms[word] & np.uint64(FIRST_KNOWN - 1) <= RUN:
                 if counting:
                     frequencies[word] += 1
                 rarity = np.log(np.float32(stories + 1) / np.float32(max(frequencies[word], 1)))
-                _keep_best(columns[story], weights[story], word, rarity * np.sqrt(counts.values[at]))
+                keep_best(best, scores, word, rarity * np.sqrt(counts.values[at]))
+                words += 1
         squares = np.float32(1e-12)
+        for place in range(min(words, _SKETCH_WORDS)):
+            squares += scores[place] ** 2
         for place in range(_SKETCH_WORDS):
-            squares += weights[story, place] ** 2
-        for place in range(_SKETCH_WORDS):
-            weights[story, place] /= np.sqrt(squares)
+            columns[story, place], weights[story, place] = best[place], scores[place] / np.sqrt(squares)
+            best[place] = scores[place] = 0
 
 
 @kernel
@@ -215,9 +209,9 @@ def _search(
     found: NDArray[np.float32],
 ) -> None:
     cosines, met = np.zeros(len(values), np.float32), np.zeros(_SKETCH_WORDS * _LATEST_A_WORD, np.uint32)
-    nearest, closeness = np.zeros(_NEIGHBOURS, np.uint32), np.zeros(_NEIGHBOURS, np.float32)
+    nearest, closeness = np.zeros(PLACES, np.uint32), np.zeros(PLACES, np.float32)
     for story in range(len(visible)):
-        meetings = 0
+        meetings = np.uint64(0)
         for place in range(_SKETCH_WORDS):
             word, weight = columns[story, place], weights[story, place]
             if not weight:
@@ -228,16 +222,20 @@ def _search(
                 middle = (low + high) >> 1
                 low, high = (middle + 1, high) if index.columns[middle] < visible[story] else (low, middle)
             for at in range(np.uint64(max(first, low - _LATEST_A_WORD)), np.uint64(low)):
-                met[meetings] = index.columns[at]
-                cosines[index.columns[at]] += weight * index.values[at]
-                meetings += 1
+                other = met[meetings] = index.columns[at]
+                cosines[other] += weight * index.values[at]
+                meetings += np.uint64(1)
+        least = np.float32(0)
         for at in range(meetings):
-            _keep_best(nearest, closeness, met[at], cosines[met[at]])
-            cosines[met[at]] = 0
+            other = met[at]
+            cosine, cosines[other] = cosines[other], 0
+            if cosine > least:
+                keep_best(nearest, closeness, other, cosine)
+                least = closeness[_NEIGHBOURS - 1]
         total = evidence = 0.0
         for place in range(_NEIGHBOURS):
             if closeness[place]:
                 total += closeness[place] ** 2 * values[nearest[place]]
                 evidence += closeness[place] ** 2
-            closeness[place] = 0
+        closeness[:] = 0
         found[story, 0], found[story, 1] = total / evidence, evidence

@@ -161,7 +161,7 @@ class Count:
         answers = [
             pl.Series(name, values.astype(np.int64))
             if self.whole and name in COLUMNS[1:4]
-            else pl.Series(name, values).round_sig_figs(6)
+            else pl.Series(name, _to_six_figures(values))
             for name, values in zip(COLUMNS, columns, strict=True)
         ]
         return pl.DataFrame(
@@ -181,9 +181,14 @@ class Count:
         return self.spread.around(self._scales(outputs), forecasts, busy, self.whole)
 
 
+def _to_six_figures(values: Floats) -> Floats:
+    shift = 10 ** (5 - np.floor(np.log10(np.maximum(values, 1e-300))))
+    return np.asarray(np.rint(values * shift) / shift)
+
+
 def _drift(outputs: Outputs, counts: Floats) -> float:
     """Only the excess is made up: the refit on every row will have followed part of the way by itself."""
-    has_mean, has_median = ~np.isnan(outputs.values).any(axis=0)
+    has_mean, has_median = (not np.isnan(head).any() for head in outputs.values.T)
     given = outputs.values[:, 0 if has_mean else 1].astype(np.float64)
     if has_mean == has_median or not given.any():
         return 1.0

@@ -113,10 +113,10 @@ def _compose(letters: Alphabet, folded: NDArray[np.uint32], base: np.uint64, acc
 
 def fingerprints(texts: pl.Series, work: Work) -> NDArray[np.uint64]:
     """A hash of each text that ignores case, width, spacing and punctuation. 0 where nothing else is left."""
-    return np.concatenate(list(map_texts(_chunk_fingerprints, texts, work, "Looking for copies")))
+    return np.concatenate(list(map_texts(chunk_fingerprints, texts, work, "Looking for copies")))
 
 
-def _chunk_fingerprints(texts: Utf8) -> NDArray[np.uint64]:
+def chunk_fingerprints(texts: Utf8) -> NDArray[np.uint64]:
     hashes = np.empty(len(texts), np.uint64)
     _fingerprint(texts.data, texts.starts, alphabet(), np.empty(texts.longest + 1, np.uint32), hashes)
     return hashes
