@@ -49,8 +49,9 @@ def _model(bench: Bench) -> Model:
 def unseen_outlets(bench: Bench) -> Table:
     """Trained on the training rows of `split_media`, titles and bodies, and scored on all its valid and test
     rows. Those come from other outlets, but for cnn.com, cbn.com and wsj.com. Settings were chosen by holding
-    out training outlets. Two thirds of the valid rows are from nytimes.com. LinearSVC is on sublinear TF-IDF
-    of words, and its AUROC is of the softmax of its margins.
+    out training outlets. But valid and test had been scored three times before the recipe was last reworked,
+    and their misses prompted that rework, so they are not untouched. Two thirds of the valid rows are from
+    nytimes.com. LinearSVC is on sublinear TF-IDF of words, and its AUROC is of the softmax of its margins.
     """
     train, tests = _side(bench, "train"), [_side(bench, "test"), _side(bench, "valid")]
     peer = linear_svc(_whole(train).to_list(), train["lean"].to_list())

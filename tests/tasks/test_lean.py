@@ -85,6 +85,12 @@ def test_an_outlets_name_and_motto_carry_no_weight(model):
     assert plain == credited
 
 
+def test_the_mark_after_an_outlets_name_leaves_no_trace():
+    model = masthead.train(stories(), "lean", set={"giveaway": 1e9})
+    plain, marked = model.predict(["kada bulwark", "kada bulwark:"])["lean_score"]
+    assert plain == marked
+
+
 def test_the_name_of_a_sides_only_outlet_is_dropped_too_and_its_loneliness_is_said(caplog):
     lone = stories().filter(pl.col("outlet").is_in(["Sentry", "Picket", "Commoner"]))
     model = masthead.train(lone, "lean")
@@ -247,3 +253,14 @@ def test_punctuation_counts_unless_it_is_set_off(punctuation):
     model = masthead.train(stories(8).with_columns(title=marks), "lean", set={"punctuation": punctuation})
     asked, cried = model.predict(pl.DataFrame({"title": ["Kada?", "Kada!"], "text": "lofe"}))["lean_score"]
     assert asked < cried if punctuation else asked == cried
+
+
+def test_a_subject_that_one_side_covers_more_pulls_less_than_a_word_as_lopsided():
+    """Each is in most right stories and few others, but only the subject's words are repeated."""
+    rows, chance = stories(170, slanted=False), np.random.default_rng(0)
+    share = np.where(rows["lean"] == "right", 0.8, 0.1)
+    subject, word = chance.random((2, len(rows))) < share
+    added = np.char.add(np.where(subject, " oil. oil.", " art. art."), np.where(word, " folks", " people"))
+    model = masthead.train(rows.with_columns(pl.col("text") + pl.Series(added)), "lean")
+    oil, art, folks, people = model.predict(["oil", "art", "folks", "people"])["lean_score"]
+    assert oil - art < (folks - people) / 2

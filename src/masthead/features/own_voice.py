@@ -37,8 +37,8 @@ def locate_voice(
 
 def passages_of(stories: pl.DataFrame) -> Utf8:
     """Two for each story: its title, then all its text without quotations. `far-right` is `far right`."""
-    whole = stories[ALL_TEXT]
-    titles, texts = Utf8.of(stories.get_column("title", default=whole.clear(len(whole)))), Utf8.of(whole)
+    texts = Utf8.of(stories[ALL_TEXT])
+    titles = Utf8.of(stories["title"]) if "title" in stories else Utf8(texts.data, 0 * texts.starts)
     data, starts = np.empty(titles.size + texts.size, np.uint8), np.zeros(2 * len(texts) + 1, np.int64)
     _copy_in_turn(titles.data, titles.starts, texts.data, texts.starts, data, starts)
     data.flags.writeable = False

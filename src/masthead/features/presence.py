@@ -20,6 +20,24 @@ def presence_rows(
     return SparseRows(rows.starts, rows.columns[: rows.starts[-1]], rows.values[: rows.starts[-1]])
 
 
+def keep_columns(rows: SparseRows, keep: NDArray[np.bool_]) -> SparseRows:
+    """The rows with only these columns, numbered anew, and with no values. `rows` is overwritten."""
+    _renumber(rows.starts, rows.columns, np.cumsum(keep, dtype=np.uint32) * keep)
+    return SparseRows(rows.starts, rows.columns[: rows.starts[-1]], np.empty(0, np.float32))
+
+
+@kernel
+def _renumber(starts: NDArray[np.int64], columns: NDArray[np.uint32], numbers: NDArray[np.uint32]) -> None:
+    """`numbers` start at 1, and are 0 for columns to leave out."""
+    kept = first = np.uint64(0)
+    for row in range(1, len(starts)):
+        for at in range(first, np.uint64(starts[row])):
+            number = numbers[columns[at]]
+            columns[kept] = number - np.uint32(1)
+            kept += np.uint64(number > 0)
+        first, starts[row] = np.uint64(starts[row]), kept
+
+
 @kernel
 def _fill(
     starts: NDArray[np.int64],

@@ -8,6 +8,8 @@ from masthead.tasks.lean_labels import SIDES
 
 _HALF_A_SAY = 50
 """An outlet with this many stories counts half as much as one with very many."""
+_IMAGINED_SHARE = 0.1
+"""Of a side's mean weight on a subject, which it is given on each, so that no few stories speak for it."""
 
 
 def cells_of(outlets: pl.Series, truth: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -22,6 +24,21 @@ def balanced_weights(cells: NDArray[np.int32], sides: NDArray[np.int32]) -> NDAr
     weights: NDArray[np.float64] = 1 / (np.bincount(cells)[cells] + _HALF_A_SAY)
     weights /= np.bincount(sides[cells], weights)[sides[cells]]
     return weights / float(weights.mean())
+
+
+def level_subjects(
+    weights: NDArray[np.float64], sides: NDArray[np.int32], subjects: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """The weights, shifted so that the sides have about an equal say on each subject. Their mean is 1.
+
+    What a side's outlets happen to cover then earns less, and how they write of it more.
+    """
+    says = np.zeros((subjects.max() + 1, sides.max() + 1))
+    np.add.at(says, (subjects, sides), weights)
+    says += _IMAGINED_SHARE * says.mean()
+    levelled: NDArray[np.float64] = weights * says.mean(axis=1)[subjects] / says[subjects, sides]
+    levelled /= np.bincount(sides, levelled)[sides]
+    return levelled / float(levelled.mean())
 
 
 def even_sample(

@@ -50,13 +50,14 @@ def copy_prose(
 
     Returns where the copy stops.
     """
-    at = first
-    while at < stop:
-        byte = data[np.uint64(at)]
-        after = _after_quotation(data, at, stop) if unquote and (byte == _QUOTE or byte >= 0xC2) else at
-        if after > at:
-            copy[np.uint64(place)], at = _QUOTE, after
-        else:
-            copy[np.uint64(place)], at = (_BLANK if byte == _HYPHEN else byte), at + 1
-        place += 1
-    return place
+    at, end, to, one = np.uint64(first), np.uint64(stop), np.uint64(place), np.uint64(1)
+    while at < end:
+        # Most bytes can start no mark, and a loop that calls nothing is much quicker over them.
+        while at < end and data[at] != _QUOTE and data[at] < 0xC2:
+            copy[to] = _BLANK if data[at] == _HYPHEN else data[at]
+            at, to = at + one, to + one
+        if at < end:
+            after = np.uint64(_after_quotation(data, np.int64(at), stop)) if unquote else at  # type: ignore[arg-type]
+            copy[to] = _QUOTE if after > at else data[at]
+            at, to = max(after, at + one), to + one
+    return np.int64(to)  # type: ignore[return-value]

@@ -7,11 +7,12 @@ from typing import ClassVar, cast
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from masthead.archive.executor import Work
 from masthead.evaluation.splits import Rows
 from masthead.features.own_voice import IN_TITLE, RULES, count_voice
-from masthead.features.presence import presence_rows
+from masthead.features.presence import keep_columns, presence_rows
 from masthead.features.sparse import SparseRows
 from masthead.features.stories import ALL_TEXT
 from masthead.features.tfidf import inverse_frequency
@@ -20,10 +21,11 @@ from masthead.learners.bayes import ClassCounts
 from masthead.learners.classes import Members
 from masthead.learners.house_style import HouseStyle
 from masthead.learners.linear import Linear
-from masthead.learners.ridge import fit_ridge
+from masthead.learners.ridge import fit_ridge, rows_with_column
+from masthead.learners.subjects import subjects_of
 from masthead.tasks.lean import Lean
 from masthead.tasks.lean_outlets import outlets_of
-from masthead.tasks.lean_weights import balanced_weights, cells_of, even_sample
+from masthead.tasks.lean_weights import balanced_weights, cells_of, even_sample, level_subjects
 from masthead.tasks.predictors.lean_text import LeanText
 from masthead.tasks.recipes.recipe import Examples, Fit, Recipe, setting
 from masthead.text import terms
@@ -35,7 +37,6 @@ _SIGHTINGS_A_TEXT_NEEDED = 600_000
 """For every so many terms in the sample, a term must be in one more text to be kept."""
 _TITLE_SIGHTINGS = 0.3
 """Titles are short, so their terms need only this share of those texts."""
-_TITLE_WEIGHT = 2
 _PADDING = 0.5
 """Of a usual text's squared length."""
 _PASSES = 3
@@ -45,7 +46,7 @@ _LONGEST_NAME = 40
 @dataclass(frozen=True)
 class Settings:
     cost: float = setting(1.0, "How closely the ridge fits: the inverse of its penalty", within=(1e-6, 1e6))
-    wariness: float = setting(0.15, "How far to distrust terms that a side uses unevenly", within=(0, 4))
+    wariness: float = setting(0.25, "How far to distrust terms that a side uses unevenly", within=(0, 4))
     giveaway: float = setting(
         5.0, "Drop terms this many times as common in one outlet as elsewhere", within=(1, 1e9)
     )
@@ -63,6 +64,7 @@ class _Sample:
     rows: Rows
     cells: NDArray[np.int32]
     side_of_cell: NDArray[np.int32]
+    subjects: NDArray[np.int64]
     terms: NDArray[np.uint64]
     matrix: SparseRows
 
@@ -86,38 +88,45 @@ def prepare(examples: Examples, settings: Settings, work: Work) -> Fit:
     each = settings.megabytes * 1e6 if task.outlets else np.inf
     sizes = texts.str.len_bytes().cast(pl.Int64).to_numpy()
     rows = even_sample(cells, sizes, each, _LEAST_BYTES, _MOST_BYTES, work.seed)
-    found, starts, columns = _read(examples.stories[rows], settings.punctuation, work)
+    found, matrix, repeats = _read(examples.stories[rows], settings.punctuation, work)
 
-    needed = len(columns) / _SIGHTINGS_A_TEXT_NEEDED * np.where(found & IN_TITLE, _TITLE_SIGHTINGS, 1)
-    keep = np.bincount(columns, minlength=len(found)) >= needed.clip(min=2)
+    needed = len(matrix.columns) / _SIGHTINGS_A_TEXT_NEEDED * np.where(found & IN_TITLE, _TITLE_SIGHTINGS, 1)
+    keep = rows_with_column(matrix, len(found), np.arange(len(rows))) >= needed.clip(min=2)
     kinds = found % np.uint64(terms.TERM_KINDS)
     keep &= (kinds <= terms.PAIR) | (kinds == terms.MARK) & (found & IN_TITLE > 0) & settings.punctuation
     keep[keep] = ~np.isin(found[keep] | IN_TITLE, _name_terms(task.outlets) | IN_TITLE)
     keep[:FIRST_KNOWN] = True
-    matrix = presence_rows(starts, columns, keep.astype(np.float32), 0)
-    matrix = matrix._replace(columns=(np.cumsum(keep, dtype=np.uint32) - 1)[matrix.columns])
-    sample = _Sample(tuple(map(str, task.labels)), rows, cells[rows], side_of_cell, found[keep], matrix)
+    subjects = subjects_of(repeats[:, np.flatnonzero(keep & (kinds <= terms.RUN))], work.seed)
+    sides, matrix = tuple(map(str, task.labels)), keep_columns(matrix, keep)
+    sample = _Sample(sides, rows, cells[rows], side_of_cell, subjects, found[keep], matrix)
     return _Fitting(sample, settings, work)
 
 
 def _read(
     stories: pl.DataFrame, paired_marks: bool, work: Work
-) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.uint32]]:
-    """The term of each column, where each story's columns start, and those columns."""
-    vocabulary, lengths, columns = Vocabulary(), [np.zeros(1, np.int64)], []
+) -> tuple[NDArray[np.uint64], SparseRows, csr_array]:
+    """The term of each column, the columns that each story has, and the counts of those that it repeats."""
+    vocabulary, parts = Vocabulary(), []
     chunks = [stories[rows] for rows in text_chunks(stories[ALL_TEXT])]
     for counted in work.map(partial(count_voice, paired_marks=paired_marks), chunks, "Reading words"):
-        lengths.append(np.diff(counted.starts))
-        columns.append(vocabulary.add(counted.terms))
-    return vocabulary.terms, np.cumsum(np.concatenate(lengths)), np.concatenate(columns)
+        found, again = vocabulary.add(counted.terms), np.flatnonzero(counted.counts > 1)
+        repeated = np.diff(again.searchsorted(counted.starts)), found[again], counted.counts[again]
+        parts.append((np.diff(counted.starts), found, *repeated))
+    lengths, columns, repeat_lengths, repeat_columns, counts = map(np.concatenate, zip(*parts, strict=True))
+    matrix = SparseRows(np.r_[0, lengths.cumsum()], columns, np.empty(0, np.float32))
+    shape = len(stories), len(vocabulary.terms)
+    repeats = csr_array((counts, repeat_columns, np.r_[0, repeat_lengths.cumsum()]), shape)
+    return vocabulary.terms, matrix, repeats
 
 
 def _name_terms(outlets: tuple[str, ...]) -> NDArray[np.uint64]:
-    """The words and pairs that spell an outlet's key: `vox`, `foxnews`, `fox news`."""
+    """The words and pairs that spell an outlet's key: `vox`, `foxnews`, `fox news`, and its end `news.`."""
     keys = [key for outlet in outlets if len(outlet) <= _LONGEST_NAME for key in (outlet, f"the{outlet}")]
     halved = [f"{key[:cut]} {key[cut:]}" for key in keys for cut in range(1, len(key))]
+    # Only a long end of a long name: `ice.` does not give away Vice.
+    ends = [key[cut:] + mark for key in keys for cut in range(3, len(key) - 3) for mark in ".,':)"]
     names = []
-    for spellings, kind in ((keys, terms.WORD), (halved, terms.PAIR)):
+    for spellings, kind in ((keys, terms.WORD), (halved + ends, terms.PAIR)):
         found = terms.count_terms(Utf8.of(pl.Series(spellings, dtype=pl.String)), RULES)
         # A name in an unspaced script has no one term, and its characters are ordinary words.
         fits = found.terms % np.uint64(terms.TERM_KINDS) == kind
@@ -133,15 +142,16 @@ def _fit(sample: _Sample, settings: Settings, work: Work, allowed: Rows) -> Lean
     counts = ClassCounts.of(sample.matrix, len(sample.terms), members, work)
     style = HouseStyle.of(counts, sample.side_of_cell)
     rarity = inverse_frequency(counts.totals, len(rows))
-    weights = rarity * style.unevenness.clip(min=1) ** -settings.wariness
-    weights[sample.terms & IN_TITLE > 0] *= _TITLE_WEIGHT
     keep = (counts.totals > 0) & (style.excess < settings.giveaway)
-    weights *= keep
+    # Wariness adds no accuracy. It quiets the credit lines whose words are too common to be dropped.
+    weights = rarity * style.unevenness.clip(min=1) ** -settings.wariness * keep
 
     padding = _PADDING * float(np.sum(counts.totals * weights**2, dtype=np.float64)) / len(rows)
     matrix = presence_rows(sample.matrix.starts, sample.matrix.columns, weights, padding)
-    targets = np.eye(width, dtype=np.float32)[sample.side_of_cell[cells]] - np.float32(1 / width)
-    costs = settings.cost * balanced_weights(cells, sample.side_of_cell).astype(np.float32)
+    truth = sample.side_of_cell[cells]
+    targets = np.eye(width, dtype=np.float32)[truth] - np.float32(1 / width)
+    says = level_subjects(balanced_weights(cells, sample.side_of_cell), truth, sample.subjects[rows])
+    costs = settings.cost * says.astype(np.float32)
     # An intercept would be the score of every short text, whatever it says.
     ridge = fit_ridge(
         matrix,
@@ -167,7 +177,7 @@ RECIPE = Recipe(
     prepare,
     {
         "cost": (0.3, 1.0, 3.0),
-        "wariness": (0.0, 0.15, 0.5),
+        "wariness": (0.0, 0.25, 0.5),
         "giveaway": (3.0, 5.0, 10.0),
         "punctuation": (True, False),
     },
