@@ -19,7 +19,7 @@ class _Status(logging.Handler):
 
     @property
     def progress(self) -> "Report | None":
-        return self._draw if sys.stderr.isatty() else None
+        return self._report if sys.stderr.isatty() else None
 
     def __enter__(self) -> None:
         self._said: set[str] = set()
@@ -47,6 +47,13 @@ class _Status(logging.Handler):
         if self._bar is not None:
             self._bar.stop()
             self._bar = None
+
+    def _report(self, doing: str, done: int, total: int) -> None:
+        self.acquire()  # as for a note, which may come from another thread and takes the bar away
+        try:
+            self._draw(doing, done, total)
+        finally:
+            self.release()
 
     def _draw(self, doing: str, done: int, total: int) -> None:
         if self._bar is None:
