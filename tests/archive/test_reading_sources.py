@@ -166,3 +166,12 @@ def test_a_clean_csv_loads_no_library_that_it_does_not_need(tmp_path):
         "print(sys.modules.keys() & {'pyarrow', 'pandas', 'chardet', 'fastexcel'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.csv"]).strip() == b"set()"
+
+
+def test_a_pandas_index_is_read_if_it_has_a_name_or_holds_times():
+    days = pd.to_datetime(["2024-03-02", "2024-03-01"])
+    table = pd.DataFrame({"text": ["a", "b"], "user": ["ann", "bo"], "id": [7, 8]})
+    assert read_archive(table.set_index(["user", "id"])).frame.rows() == [("a", "ann", 7), ("b", "bo", 8)]
+    assert read_archive(table.set_index(days)).frame["time"].dt.day().to_list() == [2, 1]
+    for same in (table.set_index("id", drop=False), table.set_axis([5, 3])):
+        assert read_archive(same).frame.columns == ["text", "user", "id"]

@@ -20,7 +20,10 @@ def read_object(source: Any) -> Archive:
     if pandas and isinstance(source, pandas.Series | pandas.DataFrame):
         if bare := isinstance(source, pandas.Series):
             source = source.to_frame("text" if source.name is None else source.name)
-        return Archive(_from_pandas(source), _TABLE, pandas_input=source, bare_texts=bare)
+        frame = _from_pandas(source)
+        if not bare:
+            frame = frame.hstack(_from_index(source.index, frame.columns))
+        return Archive(frame, _TABLE, pandas_input=source, bare_texts=bare)
     if isinstance(source, pl.LazyFrame | pl.DataFrame):
         return Archive(source.collect() if isinstance(source, pl.LazyFrame) else source.clone(), _TABLE)
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
@@ -50,6 +53,18 @@ def _to_list(values: Any) -> list[Any]:
 def _from_pandas(table: Any) -> pl.DataFrame:
     names = unique_names(map(str, table.columns))
     return pl.DataFrame({name: _from_pandas_column(table.iloc[:, i]) for i, name in enumerate(names)})
+
+
+def _from_index(index: Any, taken: list[str]) -> list[pl.Series]:
+    """Named levels, and an unnamed one of times. pandas users keep their times and ids there."""
+    columns: dict[str, pl.Series] = {}
+    for place, name in enumerate(index.names):
+        level = index.get_level_values(place)
+        if name is None and level.dtype.kind == "M":
+            name = "time"
+        if name is not None and str(name).casefold() not in map(str.casefold, [*taken, *columns]):
+            columns[str(name)] = _from_pandas_column(level.to_series())
+    return [column.rename(name) for name, column in columns.items()]
 
 
 def _from_pandas_column(column: Any) -> pl.Series:
