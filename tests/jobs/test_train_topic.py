@@ -135,3 +135,23 @@ def test_more_labels_than_the_limit_are_refused():
     names = np.char.add("label ", np.arange(5001).astype(str)).tolist()
     with pytest.raises(MastheadError, match="5,000"):
         train_on(names, names)
+
+
+def test_times_in_a_pandas_index_make_the_test_one_of_the_latest_rows(make_archive):
+    table = make_archive(600, dated=True).to_pandas().set_index("published")
+    model = masthead.train(table, "section")
+    assert model.evaluation.holdout == "time"
+    answers = masthead.predict(model, table)
+    assert answers.index.equals(table.index)
+    assert list(answers.columns) == [*table.columns, "predicted", "confidence", "note"]
+
+
+def test_ambiguous_dates_stop_only_a_test_that_would_use_them(make_archive, caplog):
+    archive = make_archive(120).with_columns(date=pl.lit("3/4/2024"))
+    with pytest.raises(MastheadError, match="--date-format"):
+        masthead.train(archive, "section")
+    posts = archive.with_columns(user=pl.format("u{}", pl.int_range(120) // 10))
+    assert masthead.train(posts, "section").evaluation.holdout == "user"
+    assert "Going on without times" in caplog.text
+    with pytest.raises(MastheadError, match="--date-format"):
+        masthead.train(posts, "section", holdout="time")

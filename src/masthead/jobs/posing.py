@@ -81,7 +81,9 @@ def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, wor
     kept = [*kind.feature_roles, *["collected"] * ("time" in kind.feature_roles)]
     needed = [*kept, kind.unseen, holdout or "time"]
     reader = story_reader(archive, options, needed, reserved, features)
-    reader, stories = reader.settle(archive, options.get("date_format"))
+    asked = holdout or options.get("time") or options.get("date_format")
+    spare = "time" not in kept and kind.unseen in reader.roles and not asked
+    reader, stories = _settled(reader, archive, options.get("date_format"), times_are_spare=spare)
     if split is not None:
         stories = stories.with_columns(split=_sides(archive.frame[archive.column(split)]))
     stories = stories.with_columns(*_hashtags(archive, column, reserved))
@@ -104,6 +106,20 @@ def pose(archive: Archive, targets: Sequence[str], options: LearningOptions, wor
 def files_read(archive: Archive, options: LearningOptions, settings: Iterable[object]) -> list[object]:
     """Whatever may name an input, which no output may replace."""
     return [*archive.paths, options.get("ratings"), options.get("dictionary"), *settings]
+
+
+def _settled(
+    reader: StoryReader, archive: Archive, date_format: str | None, *, times_are_spare: bool
+) -> tuple[StoryReader, pl.DataFrame]:
+    """Dates that only a second-choice hold-out would use are no reason to stop."""
+    try:
+        return reader.settle(archive, date_format)
+    except MastheadError as error:
+        if not times_are_spare:
+            raise
+        settled = reader.only(reader.roles.keys() - {"time"}).settle(archive)
+        notes.warn(f"Going on without times, which the model does not read. {error}")
+        return settled
 
 
 def _require_room(archive: Archive, stories: pl.DataFrame, width: int, work: Work) -> None:
