@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import zipfile
 from contextlib import closing
 from datetime import date, datetime
 
@@ -175,3 +176,10 @@ def test_a_database_is_read_by_table_and_left_as_it_was(tmp_path):
     with pytest.raises(MastheadError, match="no table"):
         read_archive(path, table="drafts; DROP TABLE drafts")
     assert path.read_bytes() == before
+
+
+def test_a_zip_of_tables_is_to_be_unpacked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as file:
+        file.writestr("stories.csv", "title\nRovers win\n")
+    with pytest.raises(MastheadError, match="unpack it first"):
+        read_archive(tmp_path / "export.zip")

@@ -35,7 +35,10 @@ def read_xlsx(data: bytes, name: str, sheet: str | None) -> pl.DataFrame:
                     "which a workbook rounds. Store them as text, or use the CSV or JSON that they came from."
                 )
     except fastexcel.FastExcelError as error:
-        raise MastheadError(f"Cannot read {name} as a workbook: {str(error).splitlines()[0]}.") from None
+        raise MastheadError(
+            f"Cannot read {name} as a workbook: {str(error).splitlines()[0]}. "
+            "If it is a zip of tables, unpack it first. If it has a password, save it without one."
+        ) from None
     tell_captions(rows[:index], name)
     return pl.DataFrame(list(map(_narrowed, to_table(header, pl.DataFrame(columns), name))))
 
