@@ -128,3 +128,8 @@ def test_the_map_is_never_replaced(cli, tmp_path):
     MAP.write_csv(tmp_path / "map.csv")
     cli("hashtags", "posts.csv", "--map", "map.csv", "-o", "map.csv", code=2)
     assert pl.read_csv(tmp_path / "map.csv").equals(MAP)
+
+
+def test_a_plain_dict_serves_as_a_map():
+    table = masthead.hashtags(POSTS, map={"#Tennis": "Sport", "世界杯": "Cup"})
+    assert table.select("id", "label").rows() == [("004", "Cup"), ("005", "Sport")]

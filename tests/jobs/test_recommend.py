@@ -154,3 +154,13 @@ def test_other_forms_of_a_word_match(articles):
     added = pl.DataFrame({"id": [200, 201], "title": ["Poplave v Ljubljani", "Ljubljana po poplavah"]})
     both = pl.concat([articles.select("id", "title"), added])
     assert masthead.recommend(both, pairs(ana=[200]), top=1)["id"].to_list() == [201]
+
+
+def test_ids_and_users_that_pandas_saved_with_a_point_still_match(articles):
+    history = pl.DataFrame({"user": [7, 7, 8], "id": [2, 5, 1]})
+    offers = pl.DataFrame({"user": [7, 7, 8, 8], "id": [10, 11, 10, 11]})
+    saved = history.cast(pl.Float64).cast(pl.String)
+    assert saved.row(0) == ("7.0", "2.0")
+    table = masthead.recommend(articles, saved, candidates=offers, top=1)
+    assert table.select("user", "id").rows() == [(7, 11), (8, 10)]
+    assert table.equals(masthead.recommend(articles, history, candidates=offers, top=1))

@@ -35,7 +35,8 @@ def _as_keys(named: pl.Series) -> pl.Series:
     if named.dtype.is_float():  # each whole number as it would be among whole numbers alone
         whole = named.cast(pl.Int64, strict=False)
         return whole.cast(pl.String).zip_with((whole == named).fill_null(False), named.cast(pl.String))
-    return named.cast(pl.String)
+    # pandas saves 7 as 7.0 when a column has a gap.
+    return named.cast(pl.String).str.replace(r"^([0-9]+)\.0$", "${1}")
 
 
 def needed(roles: dict[str, str], role: str, archive: Archive) -> pl.Series:

@@ -10,7 +10,7 @@ import polars as pl
 from masthead import notes
 from masthead.archive.executor import Work
 from masthead.archive.parts import Part, Parts
-from masthead.archive.reading import Source, read_archive
+from masthead.archive.reading import Source
 from masthead.archive.roles import TEXT_ROLES
 from masthead.archive.spill import Held, Spill
 from masthead.archive.table import Archive
@@ -23,7 +23,7 @@ from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.jobs.reading import story_reader
 from masthead.jobs.writing import FilePath, OnPart, TableOutput
 from masthead.tasks.model import ModelSource, named_apart, open_model
-from masthead.tasks.options import StreamOptions, open_parts
+from masthead.tasks.options import StreamOptions, open_pairs, open_parts
 
 
 def hashtags(
@@ -45,7 +45,7 @@ def hashtags(
     """
     if map is not None and suggest is not None:
         raise MastheadError("--suggest drafts a map and --map uses one. Give one at a time.")
-    mapping = None if map is None else read_archive(map)
+    mapping = None if map is None else open_pairs(map, "hashtag", "label")
     interests = None if suggest is None else Interests.of(open_model(suggest))
     with open_parts(posts, options) as parts:
         inputs = [*parts.paths, *(mapping.paths if mapping else ()), suggest]

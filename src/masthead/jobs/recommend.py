@@ -51,9 +51,10 @@ def recommend(
         raise MastheadError(f"There are no users in {(offers or log).name}.")
 
     users = asked["user"].unique().sort()
-    everyone = pl.concat([users.cast(pl.String), reads["user"].cast(pl.String).unique().sort()])
-    everyone = everyone.unique(maintain_order=True)
-    reader = pl.col("user").cast(pl.String).replace_strict(everyone, range(len(everyone))).alias("reader")
+    users = users.filter(keys(users).is_first_distinct())
+    reads, asked = (each.with_columns(keys(each["user"])) for each in (reads, asked))
+    everyone = pl.concat([keys(users), reads["user"].unique().sort()]).unique(maintain_order=True)
+    reader = pl.col("user").replace_strict(everyone, range(len(everyone))).alias("reader")
     known = reads.drop_nulls("story").select(reader.cast(pl.Int64), "story", "time")
     if new := len(users) - known.filter(pl.col("reader") < len(users))["reader"].n_unique():
         notes.tell(
