@@ -173,5 +173,6 @@ def test_a_pandas_index_is_read_if_it_has_a_name_or_holds_times():
     table = pd.DataFrame({"text": ["a", "b"], "user": ["ann", "bo"], "id": [7, 8]})
     assert read_archive(table.set_index(["user", "id"])).frame.rows() == [("a", "ann", 7), ("b", "bo", 8)]
     assert read_archive(table.set_index(days)).frame["time"].dt.day().to_list() == [2, 1]
+    assert read_archive(table[["text"]].set_index("text")).frame.rows() == [("a",), ("b",)]
     for same in (table.set_index("id", drop=False), table.set_axis([5, 3])):
         assert read_archive(same).frame.columns == ["text", "user", "id"]

@@ -22,7 +22,7 @@ def read_object(source: Any) -> Archive:
             source = source.to_frame("text" if source.name is None else source.name)
         frame = _from_pandas(source)
         if not bare:
-            frame = frame.hstack(_from_index(source.index, frame.columns))
+            frame = pl.DataFrame([*frame, *_from_index(source.index, frame.columns)])
         return Archive(frame, _TABLE, pandas_input=source, bare_texts=bare)
     if isinstance(source, pl.LazyFrame | pl.DataFrame):
         return Archive(source.collect() if isinstance(source, pl.LazyFrame) else source.clone(), _TABLE)
