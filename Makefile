@@ -16,7 +16,7 @@ test: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 benchmark: $(VENV)/.installed-peers
 	$(BIN)/python -m benchmarks --write

@@ -155,3 +155,9 @@ def test_ambiguous_dates_stop_only_a_test_that_would_use_them(make_archive, capl
     assert "Going on without times" in caplog.text
     with pytest.raises(MastheadError, match="--date-format"):
         masthead.train(posts, "section", holdout="time")
+
+
+def test_a_dictionary_that_changes_nothing_is_said_to(make_archive, caplog):
+    with caplog.at_level("INFO", "masthead"):
+        masthead.train(make_archive(), "section", dictionary=["goal"])
+    assert "--dictionary does not change it" in caplog.text

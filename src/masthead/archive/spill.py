@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from masthead.archive.temporary import temporary_path
 from masthead.errors import MastheadError
 
-Value = TypeVar("Value", pl.DataFrame, NDArray[Any])
+Value = TypeVar("Value", bound=pl.DataFrame | NDArray[Any])
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,8 @@ def place(
 ) -> None:
     """Fill in `placing` for these posts, and add to its sums. `exact` ones are the same in any order."""
     # Each kind of array would be compiled for anew.
-    values, recognised = (np.require(each, requirements="CW") for each in chances)
+    values = np.require(chances.values, requirements=["C", "W"])
+    recognised = np.require(chances.recognised, requirements=["C", "W"])
     weights = np.ones(len(groups)) if weights is None else weights.copy()
     _place(
         values, recognised, parents, groups.astype(np.int64), weights, float(min_confidence), exact, placing
@@ -123,7 +124,12 @@ def place(
 def likeliest(interests: Interests, sums: NDArray[np.float64]) -> pl.DataFrame:
     """`interest, subinterest, confidence` for each row of sums, chosen as for a single post."""
     chosen = Placing.of(len(sums), 1, sums.shape[1])
-    place(Outputs(sums.astype(np.float32), sums.any(axis=1)), interests.parents, np.zeros(len(sums)), chosen)
+    place(
+        Outputs(sums.astype(np.float32), np.asarray(sums.any(axis=1))),
+        interests.parents,
+        np.zeros(len(sums)),
+        chosen,
+    )
     named = interests.names[chosen.best].with_columns(confidence=chosen.confidence.astype(float).round(4))
     return named.select(pl.when(pl.Series(chosen.best != UNPLACED)).then(pl.all()))
 

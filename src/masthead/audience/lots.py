@@ -86,7 +86,7 @@ class _Dealer:
             self.first_users.search_sorted(rows["user"], "right").to_numpy(),
             len(self.first_users) + 1,
         )
-        sizes = np.bincount(lots, rows[SIZE].to_numpy(), count)
+        sizes = np.bincount(lots, rows[SIZE].to_numpy(), count).astype(np.float64)
         return _Dealt(deal(rows, lots, count, self.spill), sizes, dated, undated)
 
 

@@ -150,7 +150,7 @@ def _keep_best(search: Search, offered: int, wanted: int) -> int:
     rest = min(np.int64(left), wanted - np.int64(kept))
     for at in range(rest):
         search.kept[np.int64(kept) + at] = items[at]
-    return np.int64(kept) + rest  # type: ignore[no-any-return]
+    return np.int64(kept) + rest  # type: ignore[return-value]
 
 
 @inlined

@@ -58,7 +58,7 @@ def _cut_rows(subject: Subject, role: str) -> pl.DataFrame:
         short = trails_off & (lengths <= np.median(lengths))
         if trails_off.sum() >= len(texts) / 5:
             signs["ends in an ellipsis"] = trails_off
-        elif short.sum() >= max(_FEWEST_TRAILING * len(texts), 0.9 * trails_off.sum()):
+        elif short.sum() >= max(_FEWEST_TRAILING * len(texts), 0.9 * int(trails_off.sum())):
             signs["ends in an ellipsis"] = short
     none = pl.DataFrame(schema={"row": pl.get_index_type(), "sign": pl.String})
     found = (pl.select(row=rows.arg_true(), sign=pl.lit(sign)) for sign, rows in signs.items())

@@ -43,7 +43,7 @@ class Audit:
     @property
     def verdict(self) -> str:
         levels = [finding.level for finding in self.findings]
-        stops, warnings, notes = map(levels.count, ("stop", "warning", "note"))
+        stops, warnings, notes = levels.count("stop"), levels.count("warning"), levels.count("note")
         parts = [
             *[f"{counted(stops, 'fault')} that would stop training"] * bool(stops),
             *[counted(warnings, "warning")] * bool(warnings),

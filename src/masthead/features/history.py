@@ -21,7 +21,7 @@ def seconds_of(stories: pl.DataFrame, role: str = "time") -> NDArray[np.float64]
     """Since 1970; NaN where a story has no such time."""
     if role not in stories or stories[role].null_count() == len(stories):
         return np.full(len(stories), np.nan)
-    return stories[role].dt.epoch("ms").to_numpy() / 1000
+    return np.asarray(stories[role].dt.epoch("ms").to_numpy() / 1000)
 
 
 @dataclass(frozen=True)

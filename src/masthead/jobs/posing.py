@@ -27,6 +27,8 @@ from masthead.tasks.targets import target_column
 from masthead.tasks.task import Choices
 
 _HASHTAGS_A_LABEL = 2
+_FEWEST_TERMS_KEPT = 100_000
+"""However many labels there are, each of which has a weight for each term."""
 _READING_MEMORY = 3
 """Bytes of memory for each byte of a file."""
 
@@ -126,6 +128,7 @@ def _require_room(archive: Archive, stories: pl.DataFrame, width: int, work: Wor
     """The default recipes' peak, as measured. A text's opening costs most, since it gives pairs too."""
     sizes = stories[ALL_TEXT].str.len_bytes().cast(pl.Int64)
     needed = int((2 * sizes + 12 * sizes.clip(upper_bound=300)).sum()) + len(sizes) * (250 + 8 * width)
+    needed += 10 * width * min(int(sizes.sum()), _FEWEST_TERMS_KEPT)
     require_memory(needed, work.memory, f"Learning from {len(sizes):,} rows of {archive.name}")
 
 

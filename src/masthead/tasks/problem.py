@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from masthead import notes
 from masthead.archive.executor import Work
 from masthead.errors import MastheadError
 from masthead.evaluation.splits import STRATUM, Holdout, Rows, among, hold_out
@@ -37,6 +38,8 @@ class Problem:
         examples = Examples(
             self.rows.stories, truth, self.task, self.choices.language, self.choices.dictionary
         )
+        if self.choices.dictionary and not recipe.splits_words:
+            notes.tell(f"Recipe {recipe.name} needs no segmenter, so --dictionary does not change it.")
         if isinstance(self.task, Tags) and not recipe.several_labels:
             raise MastheadError(f"Recipe {recipe.name} learns one label a row, and these rows have several.")
         if isinstance(self.task, Levels) and not recipe.both_levels:

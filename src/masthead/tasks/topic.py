@@ -153,7 +153,7 @@ class Topic:
         )
 
     def losses(self, estimates: Outputs, truth: NDArray[Any]) -> NDArray[np.bool_]:
-        return np.not_equal(_predicted(estimates), truth)
+        return np.asarray(np.not_equal(_predicted(estimates), truth))
 
     def answers(self, outputs: Outputs, asking: Asking) -> pl.DataFrame:
         probabilities = self.estimates(outputs).values

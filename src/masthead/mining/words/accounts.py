@@ -17,7 +17,8 @@ def account_codes(accounts: pl.Series) -> pl.Series:
     if not accounts.dtype.is_nested():
         accounts = accounts.cast(pl.String).str.strip_chars().replace("", None)
     codes = (accounts.hash() % (2**ACCOUNT_BITS - 1) + 1).cast(pl.UInt32)
-    return codes * accounts.is_not_null().cast(pl.UInt32)
+    numbered: pl.Series = codes * accounts.is_not_null().cast(pl.UInt32)
+    return numbered
 
 
 def without_own_voice(rows: pl.DataFrame, cut: int) -> pl.DataFrame:

@@ -137,7 +137,7 @@ def _descend(
         width = stack[pending, 3] + widths[newest >> JOINT_BITS]
         for period in range(texts.shape[1]):
             texts[found, period] = 0
-        previous = -1
+        previous = np.int64(-1)
         for at in range(uses):
             place = places[np.uint64(first + at)]
             text = np.int64(cells[np.uint64(place - TEXT)])

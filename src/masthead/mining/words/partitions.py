@@ -87,7 +87,7 @@ def map_partitions(
     work = corpus.work
     leaders = np.flatnonzero([not each.is_follower for each in partitions])
     routes = _Routes(
-        np.repeat(leaders, [len(partitions[leader].roots) for leader in leaders]).astype(np.uint32),
+        np.repeat(leaders, [len(partitions[int(leader)].roots) for leader in leaders]).astype(np.uint32),
         np.array([each.thinning for each in partitions]),
         np.array([each.followers for each in partitions]),
         longest,
@@ -184,7 +184,8 @@ def _deal(
         # Listing the places first spares a branch that cannot be foreseen.
         for place in range(starts[row], starts[row + 1]):
             picks[np.uint64(picked)] = place
-            picked += np.uint64((units[np.uint64(place)] >> JOINT_BITS) - first_root) < np.uint64(roots)
+            root = np.uint64((units[np.uint64(place)] >> JOINT_BITS) - first_root)
+            picked += int(root < np.uint64(roots))
         end = 0
         for pick in range(picked):
             place = picks[pick]

@@ -74,7 +74,7 @@ def _group(
     groups: NDArray[np.int64],
 ) -> None:
     """A counting sort. On the way, texts are numbered afresh, so that there are no more than records."""
-    count, place, texts, previous = 0, TEXT, -1, -1
+    count, place, texts, previous = 0, TEXT, -1, np.int64(-1)
     while place < len(cells):
         text = np.int64(cells[place - TEXT])
         texts += text != previous

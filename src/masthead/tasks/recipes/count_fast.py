@@ -187,4 +187,5 @@ RECIPE = Recipe(
     Settings,
     prepare,
     search={"cost": (0.3, 0.6, 1.2, 2.5, 5.0), "half_life": (0.1, 0.3, 1.0), "depth": (3, 5, 8)},
+    splits_words=False,
 )

@@ -151,4 +151,5 @@ RECIPE = Recipe(
     prepare,
     search={"cost": (0.1, 0.3, 1.0, 3.0), "bayes": (0.0, 0.05, 0.15), "pieces": (True, False)},
     several_labels=True,
+    splits_words=False,
 )

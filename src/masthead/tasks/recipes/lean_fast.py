@@ -181,4 +181,5 @@ RECIPE = Recipe(
         "giveaway": (3.0, 5.0, 10.0),
         "punctuation": (True, False),
     },
+    splits_words=False,
 )

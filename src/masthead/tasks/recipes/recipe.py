@@ -50,6 +50,8 @@ class Recipe:
     """Whether it takes the truth of `Tags`."""
     both_levels: bool = False
     """Whether it takes the truth of `Levels` whole. Other recipes are fitted once for each level."""
+    splits_words: bool = True
+    """Whether a user's dictionary can change it."""
 
     def read_settings(self, changes: Mapping[str, object]) -> Any:
         return read_settings(self.settings, changes, f"recipe {self.name}")
