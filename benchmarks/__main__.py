@@ -1,6 +1,7 @@
 """Runs the cases and prints their tables, or writes them to docs/benchmarks.md."""
 
 import argparse
+import compileall
 import inspect
 import os
 import platform
@@ -39,6 +40,7 @@ def main() -> None:
     }
     if not chosen:
         parser.error(f"no case is called {' or '.join(arguments.names)}")
+    compileall.compile_dir(_ROOT / "src", quiet=1)  # as pip does, except in an editable install
     for name, case in chosen.items():
         section = _section(name, case, arguments.data)
         print(section, flush=True)

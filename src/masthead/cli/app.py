@@ -1,5 +1,7 @@
 """The `masthead` command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -56,6 +58,9 @@ def _start(
 
 
 def main() -> None:
+    # Searching the libraries' own objects for cycles, as they load and at exit, is a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows would otherwise get a code page that lacks most of the world's labels.
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
