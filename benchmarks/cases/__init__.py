@@ -15,6 +15,7 @@ JOBS = [
     "collecting",
     "checking",
     "serving",
+    "small",
     "scale",
 ]
 """The modules, in the order of the page."""
