@@ -19,7 +19,7 @@ from masthead.text.folding import HASH_SEED, extend_hash
 from masthead.text.terms import TERM_KINDS
 from masthead.text.utf8 import Utf8
 
-COUNTS, PLAIN, SMOOTH, SUBLINEAR = WEIGHTINGS = ("counts", "plain", "smooth", "sublinear")
+COUNTS, PLAIN, SMOOTH, SUBLINEAR = "counts", "plain", "smooth", "sublinear"
 """tf; tf × (log(N / df) + 1); tf × (log((1 + N) / (1 + df)) + 1); and the last with 1 + log(tf) for tf."""
 
 _CHUNK_WORDS = 1 << 17

@@ -15,7 +15,7 @@ import polars as pl
 
 Spec = dict[str, Any]
 
-ACCENT, MUTED, GOOD, BAD = "var(--accent)", "var(--muted)", "var(--good)", "var(--bad)"
+ACCENT, MUTED, BAD = "var(--accent)", "var(--muted)", "var(--bad)"
 INK, PAPER, RULE = "var(--ink)", "var(--card)", "var(--rule)"
 SERIES = [f"var(--series-{number})" for number in range(1, 11)]
 
