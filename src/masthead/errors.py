@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 _MOST_CHOICES_LISTED = 40
 
@@ -22,6 +23,17 @@ def unknown_name(what: str, name: str, choices: Iterable[str], *, where: str = "
     return MastheadError(
         f"There is no {what} {name!r}{place}.{hint} There are: {', '.join(listed) or 'none'}."
     )
+
+
+def require_rows(rows: int, name: str) -> None:
+    if not rows:
+        raise MastheadError(f"There are no rows in {name}.")
+
+
+def require_extra(extra: str, purpose: str, libraries: Iterable[str]) -> None:
+    """Refuse at once, without the cost of importing the libraries."""
+    if not all(map(find_spec, libraries)):
+        raise missing_extra(extra, purpose)
 
 
 def missing_extra(extra: str, purpose: str) -> MastheadError:

@@ -101,15 +101,14 @@ class Parts:
         """Every column, and rows from all over the archive: what is decided once is decided on these."""
         if self.whole is not None:
             return self.whole
-        filled = [part for part in self.each if len(part)] or self.each
-        small = min(_SAMPLED_PARTS * _SAMPLED_BYTES * len(filled) // (self.size + 1), _MOST_SAMPLED_PARTS)
+        small = min(_SAMPLED_PARTS * _SAMPLED_BYTES * len(self.each) // (self.size + 1), _MOST_SAMPLED_PARTS)
         count = max(_SAMPLED_PARTS, small)
-        places = {step * (len(filled) - 1) // (count - 1) for step in range(count)}
-        seen = {name for place in places for name in _filled_columns(filled[place])}
-        for place, part in enumerate(filled):  # a column that only some files fill may be a text or the time
+        places = {step * (len(self.each) - 1) // (count - 1) for step in range(count)}
+        seen = {name for place in places for name in _filled_columns(self.each[place])}
+        for place, part in enumerate(self.each):  # a column that few files fill may be a text or the time
             if (names := _filled_columns(part)) - seen and len(places) < _MOST_SAMPLED_PARTS + _SAMPLED_PARTS:
                 places, seen = places | {place}, seen | names
-        frames = self.work.map(_thinned, [filled[place] for place in sorted(places)])
+        frames = self.work.map(_thinned, [self.each[place] for place in sorted(places)])
         return replace(self.each[0].blank, frame=pl.concat(frames), is_part=False)
 
     def map(

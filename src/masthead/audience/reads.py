@@ -6,8 +6,6 @@ from typing import Self
 import polars as pl
 
 from masthead import notes
-from masthead.archive.clocks import clock_beside
-from masthead.archive.dates import parse_times
 from masthead.archive.parts import Parts
 from masthead.archive.role_names import name_rank
 from masthead.archive.roles import describe_roles, guess_roles
@@ -110,14 +108,7 @@ class LogReader:
     def _times(self, part: Archive) -> pl.Series | pl.Expr:
         if "time" not in self.settled.roles:
             return pl.lit(None, pl.Datetime)
-        return parse_times(
-            part.frame[self.settled.roles["time"]],
-            date_format=self.settled.date_format,
-            zone=self.settled.zone,
-            day_first=self.settled.day_first,
-            clock=clock_beside(part.frame, "time"),
-            first_row=part.first_row if part.is_part else None,
-        ).local
+        return self.settled.times(part).local
 
 
 def read_pairs(archive: Archive, ids: pl.Series, options: Options) -> pl.DataFrame:

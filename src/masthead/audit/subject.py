@@ -10,14 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead import notes
-from masthead.archive.clocks import clock_beside
-from masthead.archive.dates import parse_times
 from masthead.archive.executor import Work
 from masthead.archive.role_names import name_rank
 from masthead.archive.roles import TEXT_ROLES, guess_roles
 from masthead.archive.table import Archive
 from masthead.audit.finding import Finding, quoted, row_names
-from masthead.errors import MastheadError
+from masthead.errors import MastheadError, require_rows
 from masthead.features.stories import ALL_TEXT, LOCAL_TIME, StoryReader
 from masthead.mining.copies import Copies, find_copies
 from masthead.tasks.options import Options, given_roles, listed
@@ -79,8 +77,7 @@ class Subject:
 def read_subject(
     archive: Archive, targets: Sequence[str], options: Options, work: Work
 ) -> tuple[Subject, list[Finding]]:
-    if archive.frame.is_empty():
-        raise MastheadError(f"There are no rows in {archive.name}.")
+    require_rows(len(archive.frame), archive.name)
     ignored = [archive.column(name) for name in listed(options.get("ignore"))]
     with notes.held_warnings() as doubts:
         roles = guess_roles(archive, given_roles(options), reserved=targets, ignore=ignored)
@@ -108,9 +105,7 @@ def read_subject(
 def _times(archive: Archive, role: str, column: str, date_format: str | None) -> list[pl.Series]:
     # The rows with unreadable dates are listed by a check of their own.
     with notes.held_warnings():
-        times = parse_times(
-            archive.frame[column], date_format=date_format, clock=clock_beside(archive.frame, role)
-        )
+        times = StoryReader({role: column}, {}, date_format=date_format).times(archive, role)
     return [times.instant.alias(role), *[times.local.alias(LOCAL_TIME)] * (role == "time")]
 
 

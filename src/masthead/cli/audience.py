@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import masthead
-from masthead.cli.flags import Json, ModelPath, Report, TableFile
+from masthead.cli.flags import Json, ModelPath, Prefix, Report, TableFile
 from masthead.cli.showing import show_table, showing_parts
 
 Posts = Annotated[str, Argument(metavar="POSTS", help="A table of posts, a folder or glob of them, or -.")]
@@ -22,7 +22,7 @@ def hashtags(
     suggest: Annotated[
         Path | None, Option(metavar="MODEL", help="Draft a map with this topic model.")
     ] = None,
-    prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
+    prefix: Prefix = "",
     as_json: Json = False,
     **streaming: Any,
 ) -> None:

@@ -6,15 +6,13 @@ from typing import Annotated, Any
 from typer import Option
 
 import masthead
-from masthead.cli.flags import ArchivePath, Json, Report, TableFile
+from masthead.cli.flags import ArchivePath, Json, Report, TableFile, Target
 from masthead.cli.showing import show_json, show_text
 
 
 def check(
     archive: ArchivePath,
-    target: Annotated[
-        list[str] | None, Option(metavar="COL", help="The column to learn. A second is a finer level.")
-    ] = None,
+    target: Target = None,
     output: TableFile = None,
     task: Annotated[str | None, Option(metavar="topic|lean|count", help="As for train.")] = None,
     missing: Annotated[list[str] | None, Option(metavar="VALUE", help="As for train.")] = None,

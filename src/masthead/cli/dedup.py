@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import masthead
-from masthead.cli.flags import ArchivePath, Json, Report, TableFile
+from masthead.cli.flags import ArchivePath, Json, Prefix, Report, TableFile
 from masthead.cli.showing import showing_parts
 
 
@@ -21,7 +21,7 @@ def dedup(
     against: Annotated[
         str | None, Option(metavar="OTHER", help="Mark the rows that are already in this archive.")
     ] = None,
-    prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
+    prefix: Prefix = "",
     report: Report = None,
     as_json: Json = False,
     **streaming: Any,

@@ -29,6 +29,10 @@ Report = Annotated[
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
 ]
+Prefix = Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")]
+Target = Annotated[
+    list[str] | None, Option(metavar="COL", help="The column to learn. A second is a finer level.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 

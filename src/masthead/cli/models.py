@@ -11,16 +11,15 @@ from masthead.cli.flags import (
     Json,
     ModelPath,
     OptionalArchive,
+    Prefix,
     Report,
     Settings,
     TableFile,
+    Target,
     key_values,
 )
 from masthead.cli.showing import show_aside, show_evaluation, show_json, show_table, show_text, showing_parts
 
-Target = Annotated[
-    list[str] | None, Option(metavar="COL", help="The column to learn. A second is a finer level.")
-]
 Tune = Annotated[bool, Option("--tune", help="Search for the settings that --set leaves open.")]
 
 
@@ -111,7 +110,7 @@ def predict(
         str | None, Option(metavar="COL", help="With --by: compare on the same values of COL.")
     ] = None,
     report: Report = None,
-    prefix: Annotated[str, Option(metavar="WORD", help="Put this before the added columns' names.")] = "",
+    prefix: Prefix = "",
     as_json: Json = False,
     **streaming: Any,
 ) -> None:

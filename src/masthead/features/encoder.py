@@ -4,7 +4,6 @@ import functools
 import hashlib
 import threading
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from masthead.archive.executor import Work
-from masthead.errors import MastheadError, missing_extra
+from masthead.errors import MastheadError, require_extra
 from masthead.features.encoder_files import EncoderFiles
 from masthead.features.encoder_memory import Memory
 
@@ -46,7 +45,7 @@ class Encoder:
 
     @classmethod
     def named(cls, given: str, tokens: int, *, int8: bool) -> Self:
-        _require_extra()
+        require_extra("deep", "Recipe best", _LIBRARIES)
         return cls(EncoderFiles.named(given), tokens, int8)
 
     def training_vectors(self, texts: pl.Series, work: Work) -> NDArray[np.float16]:
@@ -105,13 +104,8 @@ def forget() -> None:
 
 @functools.lru_cache(maxsize=_MOST_ENCODERS)
 def _running(encoder: Encoder) -> "Running":
-    _require_extra()
+    require_extra("deep", "Recipe best", _LIBRARIES)
     folder = encoder.files.folder()
     from masthead.features.encoder_running import Running
 
     return Running(folder, encoder.tokens, int8=encoder.int8)
-
-
-def _require_extra() -> None:
-    if not all(map(find_spec, _LIBRARIES)):
-        raise missing_extra("deep", "Recipe best")

@@ -101,20 +101,24 @@ class StoryReader:
 
         settled = replace(self, date_format=date_format or self.date_format)
         for role in [role for role in ("time", "collected") if role in columns]:
-            is_settled = role == "collected" and self.collected_day_first is not None
-            times = parse_times(
-                columns[role],
-                date_format=settled.date_format,
-                zone=settled.zone,
-                day_first=self.collected_day_first if is_settled else settled.day_first,
-                clock=clock_beside(archive.frame, role),
-                first_row=archive.first_row if archive.is_part else None,
-            )
+            times = settled.times(archive, role)
             columns[role] = times.instant
             if role == "time":
                 columns[LOCAL_TIME] = times.local
                 settled = replace(settled, zone=times.zone, day_first=times.day_first)
         return settled, _with_all_text(columns, list(texts))
+
+    def times(self, archive: Archive, role: str = "time") -> Times:
+        """The column of the role `time` or `collected`, read by what has been settled so far."""
+        is_settled = role == "collected" and self.collected_day_first is not None
+        return parse_times(
+            archive.frame[self.roles[role]],
+            date_format=self.date_format,
+            zone=self.zone,
+            day_first=self.collected_day_first if is_settled else self.day_first,
+            clock=clock_beside(archive.frame, role),
+            first_row=archive.first_row if archive.is_part else None,
+        )
 
     def for_parts(self, parts: Parts, date_format: str | None = None) -> Self:
         """This reader with decimal marks, the order of dates and the zone settled for all parts alike."""

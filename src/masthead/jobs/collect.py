@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from datetime import date
 from functools import cache, partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,7 @@ from masthead.crawl.sources import Sources
 from masthead.crawl.store import Store
 from masthead.crawl.times import iso_time
 from masthead.crawl.walking import Walk
-from masthead.errors import MastheadError, missing_extra
+from masthead.errors import MastheadError, require_extra
 
 if TYPE_CHECKING:
     from masthead.crawl.fetching import Fetcher
@@ -55,8 +54,7 @@ def collect(
     A source is the URL or path of a feed, a sitemap, a page, a folder of pages or a WordPress export.
     Whatever was collected is written even if the run is interrupted; after a kill, the next run has it.
     """
-    if not all(map(find_spec, _EXTRA)):
-        raise missing_extra("collect", "Collecting")
+    require_extra("collect", "Collecting", _EXTRA)
     _check_numbers(limit, delay, timeout)
     found = Sources.of([sources] if isinstance(sources, str | os.PathLike) else sources)
     wanted = Wanted(limit, _since(since, date_format), refresh)

@@ -26,7 +26,7 @@ from masthead.tasks.options import StreamOptions, open_parts
 
 _COLUMNS = ["cluster", "kept", "similarity"]
 _ALREADY = "already"
-_GUESSED = FileOptions(sheet=None, table=None, encoding=None)
+_GUESSED = FileOptions()
 """Those flags describe the archive, not the other one."""
 
 

@@ -20,7 +20,7 @@ from masthead.audience.portraits import ROOM_A_ROW, Portraits
 from masthead.audience.reads import LogReader, check_half_life, check_named_columns, keys, needed
 from masthead.audience.stories import Posted, Read, Stories, read_posts, read_reads
 from masthead.audience.summing import Summing
-from masthead.errors import MastheadError, unknown_name
+from masthead.errors import require_rows, unknown_name
 from masthead.jobs.writing import FilePath, OnPart, TableOutput
 from masthead.tasks.model import ModelSource, open_model
 from masthead.tasks.options import Options, StreamOptions, given_roles, listed, open_parts
@@ -56,12 +56,11 @@ def portraits(
     with open_parts(posts, options) as source, ExitStack() as stack:
         log, work = source, source.work
         if history is not None:
-            plain = FileOptions(None, None, None)  # --sheet and the like are the articles'
+            plain = FileOptions()  # --sheet and the like are the articles'
             log = stack.enter_context(read_parts(history, plain, work, options.get("scratch")))
         destination = TableOutput(output, [*source.paths, *log.paths, model], report, on_part)
         for parts in (source, log):
-            if not parts.rows:
-                raise MastheadError(f"There are no rows in {parts.name}.")
+            require_rows(parts.rows, parts.name)
         times = {"weighs_times": monthly or half_life is not None, "needs_times": monthly}
         if history is None:
             stories, lots = _posted(interests, source, options, **times)

@@ -6,7 +6,7 @@ from masthead import notes
 from masthead.archive.parts import Parts
 from masthead.archive.roles import describe_roles, guess_roles
 from masthead.archive.table import Archive
-from masthead.errors import MastheadError
+from masthead.errors import require_rows
 from masthead.features.stories import StoryReader
 from masthead.tasks.options import Options, given_roles, listed
 
@@ -20,8 +20,7 @@ def story_reader(
 ) -> StoryReader:
     """A reader of those `needed` roles that the archive has. `reserved` columns get no role."""
     archive, rows = (source.sample, source.rows) if isinstance(source, Parts) else (source, len(source.frame))
-    if not rows:
-        raise MastheadError(f"There are no rows in {archive.name}.")
+    require_rows(rows, archive.name)
     roles = guess_roles(
         archive, given_roles(options), reserved=reserved, ignore=listed(options.get("ignore"))
     )

@@ -17,7 +17,7 @@ from masthead.features.stories import FEATURE
 from masthead.tasks.labelled import Labelled
 from masthead.tasks.lean_labels import SIDES, holds_lean, read_sides
 from masthead.tasks.lean_outlets import outlets_of
-from masthead.tasks.lean_weights import balanced_weights, cells_of
+from masthead.tasks.lean_weights import balanced_weights, cells_of, drawn_by
 from masthead.tasks.task import Asking, Choices, Outputs, Predictor
 from masthead.tasks.topic import USUAL_SHARPNESS, Topic
 
@@ -85,8 +85,7 @@ class Lean(Topic):
         # With few outlets on a side, their mean says more about them than about the model.
         fewest = np.bincount(sides, minlength=self.width).min()
         offsets = -np.average(scores, axis=0, weights=weights) * max(fewest - 1, 0) / (fewest + 1)
-        draws = min(len(truth), _CALIBRATION_DRAWS)
-        drawn = np.cumsum(weights).searchsorted((np.arange(draws) + 0.5) / draws * weights.sum())
+        drawn = drawn_by(weights, min(len(truth), _CALIBRATION_DRAWS))
         shifted = scores[drawn] + offsets.astype(np.float32)
         sharpness = fit_sharpness(shifted, truth[drawn], USUAL_SHARPNESS)
         return replace(self, offsets=tuple(offsets.tolist()), sharpness=sharpness)

@@ -41,6 +41,11 @@ def level_subjects(
     return levelled / float(levelled.mean())
 
 
+def drawn_by(weights: NDArray[np.float64], draws: int) -> NDArray[np.int64]:
+    """Rows at even steps of their summed weights, so that each comes up about as often as it counts."""
+    return np.asarray(np.cumsum(weights).searchsorted((np.arange(draws) + 0.5) / draws * weights.sum()))
+
+
 def even_sample(
     cells: NDArray[np.int32], sizes: NDArray[np.int64], each: float, least: float, most: float, seed: int
 ) -> NDArray[np.int64]:

@@ -169,5 +169,5 @@ def test_bad_input_is_named(save_pages, tmp_path, cli, arguments, message):
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, cli):
-    monkeypatch.setattr("masthead.jobs.collect.find_spec", lambda name: name != "trafilatura")
+    monkeypatch.setattr("masthead.errors.find_spec", lambda name: name != "trafilatura")
     assert "[collect]" in cli("collect", "pages", code=2).err

@@ -37,9 +37,9 @@ _PACKED_SAMPLE = 2**19
 
 @dataclass(frozen=True)
 class Options:
-    sheet: str | None
-    table: str | None
-    encoding: str | None
+    sheet: str | None = None
+    table: str | None = None
+    encoding: str | None = None
 
 
 def extension(name: str) -> str:

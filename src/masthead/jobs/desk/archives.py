@@ -16,7 +16,7 @@ from masthead.archive.reading import read_archive
 from masthead.archive.roles import ROLES, TEXT_ROLES, guess_roles
 from masthead.archive.table import Archive
 from masthead.archive.writing import write_table
-from masthead.errors import MastheadError, unknown_name
+from masthead.errors import MastheadError, require_rows, unknown_name
 from masthead.jobs.desk.hearing import heard
 from masthead.jobs.desk.records import Record, Records
 
@@ -70,8 +70,7 @@ class Archives(Records[Upload]):
                 archive = replace(read_archive(file, **reading), name=name)
             except MastheadError as error:
                 raise MastheadError(str(error).replace(str(file), name)) from error
-            if archive.frame.is_empty():
-                raise MastheadError(f"There are no rows in {name}.")
+            require_rows(len(archive.frame), name)
             roles = guess_roles(archive)
         write_table(archive.frame, self.folder(id) / _ROWS)
         examples = {column.name: _example(column) for column in archive.frame}

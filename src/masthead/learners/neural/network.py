@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from masthead.errors import require_extra
 from masthead.features.lexicon import Tokens
-from masthead.learners.neural import require_deep
 from masthead.learners.neural.batches import in_order
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Network:
 
     @cached_property
     def _layers(self) -> "Layers":
-        require_deep("A model with a network", ("torch",))
+        require_extra("deep", "A model with a network", ("torch",))
         from masthead.learners.neural.layers import Layers
 
         return Layers.of(self)

@@ -17,7 +17,7 @@ from masthead.learners.head_fitting import fit_hidden, fit_linear
 from masthead.tasks.applying import outputs_of
 from masthead.tasks.lean import Lean
 from masthead.tasks.lean_outlets import outlets_of
-from masthead.tasks.lean_weights import balanced_weights, cells_of
+from masthead.tasks.lean_weights import balanced_weights, cells_of, drawn_by
 from masthead.tasks.predictors.blended_labels import BlendedLabels, Shortcut, leads
 from masthead.tasks.recipes.best import Settings
 from masthead.tasks.recipes.best_parts import MANY_ROWS, Parts
@@ -74,10 +74,11 @@ def _fit_head(parts: Parts, settings: Settings, hidden: bool, rows: Rows) -> Hea
         return fit_hidden(parts.vectors, rows, truth, classes, parts.work).times(1 / USUAL_SHARPNESS)
     has_label = truth if truth.ndim == 2 else truth[:, np.newaxis] == np.arange(classes)
     margins = np.where(has_label, np.int8(1), np.int8(-1))
-    head = fit_linear(parts.vectors, rows, margins, _weights(parts.examples, rows), settings.penalty)
+    weights = _weights(parts.examples, rows)
+    head = fit_linear(parts.vectors, rows, margins, weights, settings.penalty)
     if isinstance(parts.examples.task, Lean):
         # Around zero, so that a side which these rows lack is not certain to lose.
-        usual = np.average(margins, axis=0, weights=_weights(parts.examples, rows)).astype(np.float32)
+        usual = np.average(margins, axis=0, weights=weights).astype(np.float32)
         return Head(Affine(head.last.weights, head.last.bias - usual))
     return head
 
@@ -96,11 +97,8 @@ def _held_out(parts: Parts, folds: list[Fold], heads: list[Head]) -> _Held:
     ]
     encoder = [head.scores(parts.vectors[fold.test]) for fold, head in zip(folds, heads, strict=True)]
     # A sample in which rows count as they do in training.
-    weights, draws = (
-        _weights(examples, rows),
-        min(len(rows), max(_FEWEST_JUDGED, _MOST_CELLS // examples.width)),
-    )
-    drawn = weights.cumsum().searchsorted((np.arange(draws) + 0.5) / draws * weights.sum())
+    draws = min(len(rows), max(_FEWEST_JUDGED, _MOST_CELLS // examples.width))
+    drawn = drawn_by(_weights(examples, rows), draws)
     return _Held(np.concatenate(fast)[drawn], np.concatenate(encoder)[drawn], examples.truth[rows[drawn]])
 
 

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from masthead.archive.executor import Work
 from masthead.archive.reading import read_archive
 from masthead.archive.roles import TEXT_ROLES, guess_roles
-from masthead.errors import MastheadError
+from masthead.errors import MastheadError, require_extra
 from masthead.evaluation.splits import Rows
 from masthead.features.lexicon import NOTHING, Lexicon, flat
 from masthead.features.stories import ALL_TEXT, StoryReader
 from masthead.features.word_vectors import WordVectors
-from masthead.learners.neural import require_deep
 from masthead.learners.neural.network import Shape
 from masthead.mining.copies import find_copies
 from masthead.tasks.predictors.text_network import TextNetwork
@@ -71,7 +70,7 @@ class Course:
 
     @classmethod
     def of(cls, recipe: str, examples: Examples, settings: NetworkSettings, work: Work) -> Self:
-        require_deep(f"Recipe {recipe}")
+        require_extra("deep", f"Recipe {recipe}", ("torch", "gensim"))
         texts, shelf = examples.stories[ALL_TEXT], shelf_of(examples.stories, recipe)
         splitter = Splitter.of(texts, examples.language, examples.dictionary)
         source = splitter, settings.of_vectors, work.seed
